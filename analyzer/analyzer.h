@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Decides whether a CPU keeps a contract on one test case.
+#ifndef ASSAY_ANALYZER_ANALYZER_H
+#define ASSAY_ANALYZER_ANALYZER_H
+
+#include <signal.h>
+
+#include "executor/executor.h"
+#include "generator/inputs.h"
+#include "model/model.h"
+
+enum fuzzer_kind {
+	FUZZER_BASIC,	      // look for leaks
+	FUZZER_ARCHITECTURAL, // compare the CPU's final state with the model's
+	FUZZER_ARCHDIFF,      // compare the CPU's final state with and without fences
+};
+
+#define ANALYZER_MAX_SAMPLE_SIZES 16
+
+struct analyzer_options {
+	enum fuzzer_kind fuzzer;
+	struct contract contract;
+	struct input_options inputs;
+	uint32_t inputs_per_class;
+	uint32_t warmups;
+	uint32_t screening_passes; // more passes find weaker leaks, and take longer
+	uint32_t sample_size_count;
+	uint32_t sample_sizes[ANALYZER_MAX_SAMPLE_SIZES];
+	bool fast_path_model; // take a partner's trace from its original until it is a candidate
+	bool speculation_filter;
+	bool observation_filter;
+};
+
+struct test_case {
+	const struct program *program;
+	const struct input *inputs;
+	const struct input_seed *seeds; // NULL for inputs from files
+	uint32_t input_count;
+	uint32_t originals; // if not 0, input i is a partner of input i % originals
+	uint64_t seed;	    // decides every random choice of the analyzer and of a simulator
+};
+
+#define EVIDENCE_MAX_PREDECESSORS 16
+
+// One input's side of a confirmation.
+struct evidence_side {
+	uint32_t input;			 // its index in the test case
+	uint32_t touches[SANDBOX_LINES]; // the trials in which each line read as touched
+	uint64_t cycles;		 // medians around the victim
+	uint64_t events;
+};
+
+// Why a difference counts as a violation.
+struct evidence {
+	struct evidence_side sides[2];
+	uint32_t predecessor_count; // the inputs that best prepare the CPU, in the order of running
+	uint32_t predecessors[EVIDENCE_MAX_PREDECESSORS];
+	struct line_set lines; // those that differ; empty if only the victim's time does
+	uint32_t line;	       // the one that differs most
+	uint32_t trials;       // fresh pairs of samples
+	uint32_t higher[2];    // the trials in which each side read higher on that line
+	double effect;	       // |higher[0] - higher[1]| / trials
+	double p_value;	       // corrected for lines and for repeated looks
+	uint64_t trace_hash;
+};
+
+enum verdict_kind {
+	VERDICT_CLEAN,
+	VERDICT_VIOLATION,
+	VERDICT_MISMATCH,     // the CPU and the model disagree architecturally
+	VERDICT_INCONCLUSIVE, // over the model's budget, or the samples cannot be trusted
+	VERDICT_NO_CLASS,     // no two different inputs look alike, so nothing was tested
+};
+
+struct verdict {
+	enum verdict_kind kind;
+	struct evidence evidence; // of a violation
+	uint32_t input;		  // of a mismatch
+	char reason[256];	  // for a mismatch, and for an inconclusive test case
+};
+
+// Totals since analyzer_create().
+struct analyzer_totals {
+	uint64_t classes; // of two or more different inputs
+	uint64_t candidates;
+	uint64_t filtered;
+	double generate_seconds; // CPU time: inputs and partners
+	double model_seconds;
+	double execute_seconds;
+	double analyze_seconds;
+	struct coverage coverage;
+};
+
+struct analyzer;
+
+// Calibrates the executor if the fuzzer needs a cache channel. While `*stop` is not 0, calls end
+// with STATUS_INTERRUPTED; `stop` may be NULL.
+struct analyzer *analyzer_create(const struct analyzer_options *options, struct executor *executor,
+				 const volatile sig_atomic_t *stop, struct error *error);
+void analyzer_destroy(struct analyzer *analyzer);
+
+// Makes `count` random inputs from `seed`, and their partners, and tests the program with them.
+// `test_case` then points at the analyzer's own inputs, until its next call.
+bool analyzer_fuzz(struct analyzer *analyzer, const struct program *program, uint32_t count,
+		   uint64_t seed, struct test_case *test_case, struct verdict *verdict,
+		   struct error *error);
+
+// Tests the given inputs, with more care than analyzer_fuzz() spends. `hint`, if not NULL, is the
+// evidence of a saved finding: its pair is tried first.
+bool analyzer_reproduce(struct analyzer *analyzer, const struct test_case *test_case,
+			const struct evidence *hint, struct verdict *verdict, struct error *error);
+
+const struct analyzer_totals *analyzer_totals(const struct analyzer *analyzer);
+
+// The weakest leak, as the share of one pair's runs that show it, that a clean test case rules out
+// with 95% confidence.
+double analyzer_sensitivity(const struct analyzer_options *options);
+
+#endif

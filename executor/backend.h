@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What each executor provides. executor.c adds calibration and checks on top; the agent serves a
+// backend as it is.
+#ifndef ASSAY_EXECUTOR_BACKEND_H
+#define ASSAY_EXECUTOR_BACKEND_H
+
+#include "executor/core/machine.h"
+#include "executor/options.h"
+#include "support/error.h"
+
+struct backend;
+struct pmu_report;
+
+struct backend_ops {
+	// A program that the verifier refuses is bad input, with error->word set.
+	bool (*run)(struct backend *backend, const struct measure_setup *setup,
+		    const struct batch *batch, struct error *error);
+	// Dumps the PMU's registers and runs the counter checks: all of them, or the short form.
+	bool (*inspect)(struct backend *backend, bool thorough, struct pmu_report *report,
+			struct error *error);
+	void (*close)(struct backend *backend);
+};
+
+// The first member of each backend's own struct.
+struct backend {
+	const struct backend_ops *ops;
+	struct machine machine;
+};
+
+struct backend *sim_open(const struct executor_options *options, struct error *error);
+struct backend *kernel_open(const struct executor_options *options, struct error *error);
+struct backend *user_open(const struct executor_options *options, struct error *error);
+struct backend *remote_open(const struct executor_options *options, struct error *error);
+
+#endif

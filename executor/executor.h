@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs programs on a CPU and says which cache lines they touched.
+#ifndef ASSAY_EXECUTOR_EXECUTOR_H
+#define ASSAY_EXECUTOR_EXECUTOR_H
+
+#include "executor/core/machine.h"
+#include "executor/options.h"
+#include "support/error.h"
+
+struct executor;
+
+// What calibration found.
+struct channel {
+	struct measure_setup setup; // with the probe, passes and rounds that work
+	double false_touch;	    // how often an untouched line reads as touched
+	double missed_touch;	    // and a loaded line as untouched
+	uint32_t period; // lines this far apart look the same: SANDBOX_LINES unless sets alias
+};
+
+// A sample as the analyzer sees it: 0 for an untouched line, and more the stronger the touch. With
+// MODE_TIME the lines are 0 and only the sample's cycles matter.
+struct footprint {
+	uint8_t lines[SANDBOX_LINES];
+};
+
+// Opens the executor without asking for a cache channel: enough for architectural runs.
+struct executor *executor_open(const struct executor_options *options, struct error *error);
+void executor_close(struct executor *executor);
+
+// Checks the counters, chooses the probe, and proves that each line's touch shows. If it cannot,
+// the error is STATUS_CANNOT_MEASURE and names the cause.
+bool executor_calibrate(struct executor *executor, struct error *error);
+
+// The canary: a short check that input-dependent loads still show, and untouched lines do not.
+bool executor_check(struct executor *executor, struct error *error);
+
+// Runs a batch of any length.
+bool executor_run(struct executor *executor, const struct batch *batch, struct error *error);
+void executor_footprint(const struct executor *executor, const struct sample *sample,
+			struct footprint *footprint);
+
+const struct machine *executor_machine(const struct executor *executor);
+const struct channel *executor_channel(const struct executor *executor);
+uint64_t executor_runs(const struct executor *executor); // victim runs so far, of every kind
+
+// True for assay's simulator, gem5 and QEMU: the results say nothing about a real chip.
+bool machine_simulated(const struct machine *machine);
+
+// One line for people, such as "cortex-a76 (simulated)" or "Cortex-A72 r0p3 at EL1 (gem5)".
+void machine_describe(const struct machine *machine, char *text, size_t size);
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The description of a simulated core. It holds no pointers, so that the protocol can carry it.
+#ifndef ASSAY_EXECUTOR_SIM_PROFILE_H
+#define ASSAY_EXECUTOR_SIM_PROFILE_H
+
+#include "executor/core/machine.h"
+
+enum sim_replacement {
+	SIM_LRU,
+	SIM_PLRU,
+	SIM_RANDOM,
+};
+
+enum sim_speculation {
+	SIM_BRANCH = 1 << 0,
+	SIM_STORE_BYPASS = 1 << 1,
+	SIM_STRAIGHT_LINE = 1 << 2,
+	SIM_INDIRECT = 1 << 3,
+	SIM_RETURN = 1 << 4,
+	SIM_FAULT = 1 << 5,
+};
+
+enum sim_prefetcher {
+	SIM_PREFETCH_NONE,
+	SIM_PREFETCH_NEXT_LINE,
+	SIM_PREFETCH_STRIDE,
+	SIM_PREFETCH_POINTER, // follows loaded values: a leak that no execution clause covers
+};
+
+// Ways to break the core on purpose, to show that assay notices.
+enum sim_defect {
+	SIM_FLUSH_IGNORED = 1 << 0,
+	SIM_EVENT_COUNTER_STUCK = 1 << 1,
+	SIM_CYCLE_COUNTER_STUCK = 1 << 2,
+	SIM_WRONG_RESULT = 1 << 3, // the victim's multiplications are off by one
+};
+
+struct sim_profile {
+	char name[MACHINE_TEXT_BYTES];
+	double noise;	      // the chance per measurement of one stray fill or eviction
+	double line_noise;    // the same for each probed line
+	double burst_noise;   // the chance per measurement that a burst of heavy noise begins
+	double drift_noise;   // the peak chance of stray fills in lines that change slowly
+	double leak_strength; // the chance per run that speculative loads reach the cache
+	struct cache_geometry l1d;
+	uint32_t replacement; // enum sim_replacement
+	uint32_t speculation; // enum sim_speculation
+	uint32_t prefetcher;  // enum sim_prefetcher
+	uint32_t features;    // enum isa_feature
+	uint32_t defects;     // enum sim_defect
+	uint32_t predictor_entries;
+	uint32_t history_bits;
+	uint32_t window;       // instructions in flight
+	uint32_t counters;     // event counters
+	uint32_t early_divide; // 1: a division's time depends on its operands unless DIT is set
+	uint32_t midr;
+};
+
+#endif

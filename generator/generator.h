@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Random programs, from nothing or into the holes of a template.
+#ifndef ASSAY_GENERATOR_GENERATOR_H
+#define ASSAY_GENERATOR_GENERATOR_H
+
+#include "isa/isa.h"
+#include "isa/program.h"
+#include "support/error.h"
+
+#define TEMPLATE_MAX_HOLES 64
+
+// A `.macro.random_instructions.COUNT.MEMORY_ACCESSES` label. One NOP holds its place.
+struct hole {
+	uint32_t word;
+	uint32_t instructions;
+	uint32_t memory_accesses;
+};
+
+struct program_template {
+	struct program skeleton;
+	uint32_t hole_count;
+	struct hole holes[TEMPLATE_MAX_HOLES];
+};
+
+// A set of forms, by index in isa_forms.
+struct form_set {
+	uint64_t bits[ISA_MAX_FORMS / 64];
+};
+
+struct generator_options {
+	uint32_t program_size;
+	uint32_t memory_accesses; // on average
+	uint32_t min_blocks;
+	uint32_t max_blocks;
+	uint32_t min_successors;
+	uint32_t max_successors;
+	uint32_t categories;	 // bits by enum isa_category
+	struct form_set allowed; // used whatever their category, and even if blocked
+	struct form_set blocked;
+	uint64_t registers; // the data registers to draw from, as ISA_X() and ISA_V()
+	uint32_t faults;    // enum fault
+};
+
+struct generator;
+
+// `features` is the target's enum isa_feature. `template` may be NULL.
+struct generator *generator_create(const struct generator_options *options, uint32_t features,
+				   const struct program_template *template, struct error *error);
+void generator_destroy(struct generator *generator);
+
+// The program depends only on the generator's settings, `seed` and `index`.
+bool generator_program(struct generator *generator, uint64_t seed, uint64_t index,
+		       struct program *program, struct error *error);
+
+#endif

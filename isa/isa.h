@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The A64 forms that assay knows: one table, and decoding, encoding, printing and stepping by it.
+#ifndef ASSAY_ISA_ISA_H
+#define ASSAY_ISA_ISA_H
+
+#include "isa/types.h"
+
+// Optional parts of the architecture. Findings and the protocol store these bits.
+enum isa_feature {
+	ISA_FEAT_FP = 1 << 0, // FP and Advanced SIMD
+	ISA_FEAT_CRC32 = 1 << 1,
+	ISA_FEAT_AES = 1 << 2,
+	ISA_FEAT_PMULL = 1 << 3,
+	ISA_FEAT_SHA1 = 1 << 4,
+	ISA_FEAT_SHA2 = 1 << 5,
+	ISA_FEAT_LSE = 1 << 6,
+	ISA_FEAT_LRCPC = 1 << 7,
+	ISA_FEAT_FLAGM = 1 << 8,
+	ISA_FEAT_FLAGM2 = 1 << 9,
+	ISA_FEAT_SB = 1 << 10,
+	ISA_FEAT_SSBS = 1 << 11,
+	ISA_FEAT_DIT = 1 << 12,
+};
+#define ISA_FEATURE_COUNT 13
+#define ISA_FEAT_ALL ((1U << ISA_FEATURE_COUNT) - 1)
+
+// The values of instruction_categories.
+enum isa_category {
+	ISA_CAT_ARITHMETIC,
+	ISA_CAT_BARRIER,
+	ISA_CAT_BITWISE,
+	ISA_CAT_UNCOND_BRANCH,
+	ISA_CAT_COND_BRANCH,
+	ISA_CAT_COMPARISON,
+	ISA_CAT_CONDSEL,
+	ISA_CAT_DATAXFER,
+	ISA_CAT_MISC,
+	ISA_CAT_ATOMIC, // acquire, release, exclusive and LSE accesses
+	ISA_CAT_CALL,	// BL and RET
+	ISA_CAT_INDIRECT_BRANCH,
+	ISA_CAT_SIMD_DATAXFER,
+	ISA_CAT_SIMD_INTEGER,
+	ISA_CAT_FLOAT,
+	ISA_CAT_CRYPTO,
+	ISA_CAT_EXCEPTION, // UDF and BRK
+	ISA_CATEGORY_COUNT,
+};
+
+enum isa_flow {
+	ISA_FLOW_NEXT,
+	ISA_FLOW_JUMP,		// B
+	ISA_FLOW_CONDITIONAL,	// B.cond, CBZ, CBNZ, TBZ, TBNZ
+	ISA_FLOW_CALL,		// BL
+	ISA_FLOW_INDIRECT,	// BR
+	ISA_FLOW_INDIRECT_CALL, // BLR
+	ISA_FLOW_RETURN,	// RET
+	ISA_FLOW_UNDEFINED,	// UDF
+	ISA_FLOW_BREAKPOINT,	// BRK
+};
+
+enum isa_barrier {
+	ISA_BARRIER_NONE,
+	ISA_BARRIER_DMB,
+	ISA_BARRIER_DSB, // any domain or access type but SY
+	ISA_BARRIER_DSB_SY,
+	ISA_BARRIER_ISB,
+	ISA_BARRIER_SB,
+	ISA_BARRIER_SSBB, // and PSSBB
+	ISA_BARRIER_CSDB,
+};
+
+enum isa_access {
+	ISA_LOAD = 1 << 0,
+	ISA_STORE = 1 << 1, // an atomic has both
+	ISA_PREFETCH = 1 << 2,
+	ISA_ALIGNED = 1 << 3,	// faults unless the address is a multiple of `size`
+	ISA_EXCLUSIVE = 1 << 4, // as a store, it may fail for no visible reason
+	ISA_PAIR = 1 << 5,	// two elements of size / 2
+	ISA_ORDERED = 1 << 6,	// acquire or release
+};
+
+enum isa_addressing {
+	ISA_ADDR_NONE,
+	ISA_ADDR_OFFSET,	// [rn, #imm], and [rn] with imm 0
+	ISA_ADDR_PRE_INDEX,	// [rn, #imm]!
+	ISA_ADDR_POST_INDEX,	// [rn], #imm
+	ISA_ADDR_REGISTER,	// [rn, rm, extend #shift]
+	ISA_ADDR_POST_REGISTER, // [rn], rm
+};
+
+// What computes the result. The simulator takes latencies from it.
+enum isa_unit {
+	ISA_UNIT_ALU,
+	ISA_UNIT_MULTIPLY,
+	ISA_UNIT_DIVIDE,
+	ISA_UNIT_VECTOR,
+	ISA_UNIT_FP_DIVIDE,
+};
+
+// A set of registers is a uint64_t: x0-x30, the flags, then v0-v31. The zero register is in none.
+#define ISA_X(n) (1ULL << (n))
+#define ISA_FLAGS (1ULL << 31)
+#define ISA_V(n) (1ULL << (32 + (n)))
+
+// Decoding turns register 31 into one of these, so that stepping needs no test for it. No form
+// takes sp: a word that names it does not decode.
+#define ISA_ZERO 31 // as a source
+#define ISA_SINK 32 // as a destination
+
+struct cpu {
+	uint64_t x[33]; // x[ISA_ZERO] stays 0
+	uint64_t pc;
+	uint32_t nzcv; // in the low four bits
+	uint32_t fpsr;
+	uint64_t monitor; // the address of the open exclusive access, or 0
+	uint64_t v[32][2];
+};
+
+enum isa_role {
+	ISA_ROLE_READ = 1 << 0,
+	ISA_ROLE_WRITE = 1 << 1,
+	ISA_ROLE_VECTOR = 1 << 2,
+	ISA_ROLE_BASE = 1 << 3,	   // of the address
+	ISA_ROLE_INDEX = 1 << 4,   // of the address
+	ISA_ROLE_NO_ZERO = 1 << 5, // 31 would mean sp
+	ISA_ROLE_STATUS = 1 << 6,  // a store-exclusive's result
+};
+
+// A five-bit register field of a form.
+struct isa_operand {
+	uint8_t lsb;
+	uint8_t role; // enum isa_role; 0 ends the list
+};
+
+#define ISA_MAX_OPERANDS 4
+
+// One row of the table. A word is of this form if (word & mask) == bits and its fields are valid.
+struct isa_form {
+	const char *name;     // unique, such as "add_imm_64"
+	const char *mnemonic; // lower case, with no alias applied; "b.cond" for B.cond
+	uint32_t bits;
+	uint32_t mask;
+	uint32_t features;  // enum isa_feature
+	uint8_t category;   // enum isa_category
+	uint8_t flow;	    // enum isa_flow
+	uint8_t access;	    // enum isa_access
+	uint8_t addressing; // enum isa_addressing
+	struct isa_operand operands[ISA_MAX_OPERANDS];
+};
+
+// The operations that code outside isa/ follows values through. The table has many more.
+enum isa_kind {
+	ISA_KIND_OTHER,
+	ISA_KIND_NOP,
+	ISA_KIND_ADR,	   // rd = pc + imm
+	ISA_KIND_CONSTANT, // MOVZ, MOVN: rd = imm
+	ISA_KIND_ADD_IMM,  // rd = rn + imm; imm is negative for SUB; the flag-setting forms too
+	ISA_KIND_AND_IMM,  // rd = rn & imm
+	ISA_KIND_ADD_REG,  // rd = rn + (rm, shifted or extended)
+	ISA_KIND_AND_REG,  // rd = rn & (rm, shifted)
+	ISA_KIND_ORR_REG,  // rd = rn | (rm, shifted), so also MOV
+	ISA_KIND_UBFM,	   // LSL, LSR, UBFX, UXTB...: monotonic in each bit of rn
+	ISA_KIND_CSEL,	   // rd = rn or rm
+};
+
+// How rm is changed before use: first the extension or the shift type, then by `shift` bits.
+enum isa_modifier {
+	ISA_LSL,
+	ISA_LSR,
+	ISA_ASR,
+	ISA_ROR,
+	ISA_UXTB,
+	ISA_UXTH,
+	ISA_UXTW,
+	ISA_UXTX,
+	ISA_SXTB,
+	ISA_SXTH,
+	ISA_SXTW,
+	ISA_SXTX,
+};
+
+// A decoded instruction. It makes at most one access, to `size` consecutive bytes.
+struct insn {
+	uint64_t reads;		// all that the result depends on; a partly written register too
+	uint64_t writes;	// a written-back base included
+	uint64_t address_reads; // the part of `reads` that forms the address and the new base
+	uint64_t data_reads;	// the part that feeds the stored bytes or any other result
+	int64_t imm; // for a branch or ADR, the distance in bytes; for an access, the offset
+	uint32_t word;
+	uint16_t form;	    // the index in isa_forms
+	uint8_t kind;	    // enum isa_kind
+	uint8_t flow;	    // enum isa_flow
+	uint8_t barrier;    // enum isa_barrier
+	uint8_t unit;	    // enum isa_unit
+	uint8_t access;	    // enum isa_access
+	uint8_t addressing; // enum isa_addressing
+	uint8_t size;
+	uint8_t wide;	  // 1 for the 64-bit form
+	uint8_t modifier; // enum isa_modifier
+	uint8_t shift;
+	uint8_t rd, rn, rm,
+		ra; // for an access rd and ra are the data, rn the base and rm the index
+};
+
+#define ISA_MAX_ACCESS 64
+#define ISA_MAX_FORMS 2048
+#define ISA_TEXT_BYTES 80
+
+extern const struct isa_form isa_forms[];
+extern const uint32_t isa_form_count;
+extern const char *const isa_feature_names[ISA_FEATURE_COUNT];	 // by bit number: "fp", "crc32"...
+extern const char *const isa_category_names[ISA_CATEGORY_COUNT]; // "general-arithmetic"...
+
+// False for a word of no known form, for an unpredictable one, and for one that names sp.
+bool isa_decode(uint32_t word, struct insn *insn);
+
+// The same where the form is known. Random bits outside `mask` that pass make a valid instruction.
+bool isa_decode_as(uint32_t form, uint32_t word, struct insn *insn);
+
+// The word that GNU as emits for this instruction's text, where several encodings mean the same.
+uint32_t isa_canonical(const struct insn *insn);
+
+// Re-encodes a branch's or ADR's distance, or an access's offset. False if it does not fit.
+bool isa_with_offset(const struct insn *insn, int64_t bytes, uint32_t *word);
+
+// Prints text that GNU as accepts. A branch or ADR names `label`, or ".+N" if that is NULL.
+void isa_print(const struct insn *insn, const char *label, char text[ISA_TEXT_BYTES]);
+
+// The address of the access that the instruction is about to make.
+uint64_t isa_address(const struct insn *insn, const struct cpu *cpu);
+
+// Executes one instruction and advances pc. `data` is the `size` bytes at isa_address(): the caller
+// owns memory and faults. UDF and BRK are the caller's too.
+void isa_step(const struct insn *insn, struct cpu *cpu, uint8_t *data);
+
+#endif

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Proves that a program is safe to run with the kernel's privileges.
+#ifndef ASSAY_ISA_VERIFY_H
+#define ASSAY_ISA_VERIFY_H
+
+#include "isa/program.h"
+
+#define VERIFY_TEXT_BYTES 200
+
+// Why a program was refused.
+struct verify_failure {
+	uint32_t index;		      // the offending word, or PROGRAM_NONE
+	char text[VERIFY_TEXT_BYTES]; // the cause, and the mask or sequence to add
+};
+
+// The scratch memory that verify_program() needs for a program of `count` words.
+size_t verify_scratch_bytes(uint32_t count);
+
+// `features` is the core's enum isa_feature, and `faults` the enum fault that may be raised.
+bool verify_program(const struct program *program, uint32_t features, uint32_t faults,
+		    void *scratch, struct verify_failure *failure);
+
+#endif

@@ -1,0 +1,27 @@
+# The linters cover all code. The type checks are the compiler's warnings as errors, and sparse.
+TREE := analyzer bench config executor generator isa model runner support templates tests tools
+find = $(shell find $(wildcard $(TREE)) -type f \( $1 \) ! -name '*.mod.c')
+C_FILES = $(call find,-name '*.[ch]')
+SHELL_FILES = .ci/run $(call find,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
+
+.PHONY: lint lint-format lint-shell lint-tidy format
+lint: lint-format lint-shell lint-tidy $(LINT_TARGETS) ## run the linters
+
+lint-format: | build/setup/lint
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell: | build/setup/lint
+	$(Q)shellcheck --external-sources $(SHELL_FILES)
+
+lint-tidy: $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+# A file that is not built for this host sets TIDY_FLAGS on its own stamp.
+build/tidy/%.ok: %.c .clang-tidy | build/setup/lint $(GENERATED_HEADERS)
+	$(call say,TIDY,$<)
+	$(Q)mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $< -- $(or $(TIDY_FLAGS),$(STANDARD) -Ibuild) -Xclang -analyzer-config \
+		-Xclang max-nodes=30000 > $@.log 2>&1 || { cat $@.log; exit 1; }
+	$(Q)touch $@
+
+format: | build/setup/lint ## reformat the C files
+	$(Q)clang-format -i $(C_FILES)

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The contract model: what a program may reveal for an input, and which input bytes that rests on.
+#ifndef ASSAY_MODEL_MODEL_H
+#define ASSAY_MODEL_MODEL_H
+
+#include "isa/input.h"
+#include "isa/isa.h"
+#include "isa/program.h"
+#include "support/error.h"
+
+enum observation_clause {
+	OBSERVE_NONE,
+	OBSERVE_PC,
+	OBSERVE_MEMORY,
+	OBSERVE_L1D,
+	OBSERVE_CT,
+	OBSERVE_CT_NONSPECSTORE,
+	OBSERVE_ARCH,
+	OBSERVE_TCT,
+	OBSERVE_TCTO,
+	OBSERVATION_CLAUSE_COUNT,
+};
+
+// seq is the empty set. The order is the one that breaks ties between explanations.
+enum execution_clause {
+	CLAUSE_COND = 1 << 0,
+	CLAUSE_BPAS = 1 << 1,
+	CLAUSE_SLS = 1 << 2,
+	CLAUSE_BTB = 1 << 3,
+	CLAUSE_RSB = 1 << 4,
+	CLAUSE_DELAYED_EXCEPTION = 1 << 5,
+	CLAUSE_SEQ_ASSIST = 1 << 6,
+};
+#define EXECUTION_CLAUSE_COUNT 7
+
+extern const char *const observation_clause_names[OBSERVATION_CLAUSE_COUNT];
+extern const char *const execution_clause_names[EXECUTION_CLAUSE_COUNT]; // by bit number
+
+struct contract {
+	enum observation_clause observation;
+	uint32_t clauses; // enum execution_clause
+	uint32_t min_nesting;
+	uint32_t max_nesting;
+	uint32_t window;
+};
+
+// What the model must know of the machine.
+struct model_environment {
+	struct placement placement;
+	uint32_t faults; // enum fault: those that are no error
+	uint32_t page;	 // enum page_fault
+};
+
+// One memory access of a trace, whether or not the observation clause shows it.
+struct access {
+	int64_t offset;	 // from x20
+	uint32_t word;	 // the instruction that made it
+	uint32_t origin; // where the outermost speculation began, or PROGRAM_NONE
+	uint8_t size;
+	uint8_t kind;	 // enum isa_access
+	uint8_t clauses; // enum execution_clause: all that it took to get here
+	uint8_t depth;	 // 0 for an architectural access
+};
+
+// The model grows `items` as needed. Start from zeroes, and free() it.
+struct access_log {
+	struct access *items;
+	size_t count;
+	size_t capacity;
+};
+
+// The forms that ran, by index in isa_forms. Tracing only adds to it.
+struct coverage {
+	uint64_t architectural[ISA_MAX_FORMS / 64];
+	uint64_t speculative[ISA_MAX_FORMS / 64];
+};
+
+// Each pointer is an optional result.
+struct trace_request {
+	const struct contract *contract;
+	uint32_t nesting;
+	struct taint *taint;
+	struct access_log *log;
+	struct final_state *final;
+	struct coverage *coverage;
+};
+
+struct trace {
+	uint64_t hash;		 // of the observations, with addresses as offsets
+	struct line_set loaded;	 // by architectural loads, while measuring
+	struct line_set touched; // by any architectural access, while measuring
+	uint32_t fault;		 // the first architectural enum fault, or 0
+	bool over_budget;	 // too many speculative paths: `hash` and the taint mean nothing
+	bool ambiguous;		 // the architecture allows another trace or final state as well
+};
+
+struct model;
+
+struct model *model_create(void); // NULL when out of memory
+void model_destroy(struct model *model);
+
+// Decodes and keeps the program. An unknown word or a write to a reserved register is bad input.
+bool model_load(struct model *model, const struct program *program,
+		const struct model_environment *environment, struct error *error);
+
+// An architectural access outside the sandbox, a fault that is not allowed and a loop that never
+// ends are bad input, with error->word set.
+bool model_trace(struct model *model, const struct input *input,
+		 const struct trace_request *request, struct trace *trace, struct error *error);
+
+#endif

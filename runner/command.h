@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The commands of `assay`.
+#ifndef ASSAY_RUNNER_COMMAND_H
+#define ASSAY_RUNNER_COMMAND_H
+
+#include "support/error.h"
+
+struct command {
+	const char *name;
+	const char *summary;
+	// argv[0] is the command's name.
+	enum status (*run)(int argc, char **argv);
+};
+
+// In the order of the help text, then NULL.
+const struct command *command_at(uint32_t index);
+
+#endif

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "support/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void error_set(struct error *error, enum status status, uint32_t word, const char *format, ...)
+{
+	va_list args;
+
+	error->status = status;
+	error->word = word;
+	va_start(args, format);
+	vsnprintf(error->message, sizeof(error->message), format, args);
+	va_end(args);
+}
+
+void error_prefix(struct error *error, const char *format, ...)
+{
+	const struct error inner = *error;
+	char prefix[sizeof(error->message)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(prefix, sizeof(prefix), format, args);
+	va_end(args);
+	error_set(error, inner.status, inner.word, "%s: %s", prefix, inner.message);
+}
