@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Input files.
+#ifndef ASSAY_RUNNER_INPUTS_H
+#define ASSAY_RUNNER_INPUTS_H
+
+#include "isa/input.h"
+#include "runner/cli.h"
+#include "support/file.h"
+
+bool input_file_read(const char *path, enum file_trust trust, struct input *input,
+		     struct error *error);
+bool input_file_write(const char *path, const struct input *input, struct error *error);
+
+// Reads the files that a user named into an array, which the caller frees.
+struct input *input_files_read(const struct cli_words *paths, struct error *error);
+
+#endif
