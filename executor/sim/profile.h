@@ -4,6 +4,16 @@
 #define ASSAY_EXECUTOR_SIM_PROFILE_H
 
 #include "executor/core/machine.h"
+#include "support/error.h"
+
+#define SIM_MAX_CACHE_KIB 256
+#define SIM_MAX_WAYS 16
+#define SIM_MIN_PREDICTOR_ENTRIES 16
+#define SIM_MAX_PREDICTOR_ENTRIES 65536
+#define SIM_MAX_HISTORY_BITS 16
+#define SIM_MIN_WINDOW 8
+#define SIM_MAX_WINDOW 240 // under the contract's default of 250
+#define SIM_MAX_COUNTERS 31
 
 enum sim_replacement {
 	SIM_LRU,
@@ -55,5 +65,11 @@ struct sim_profile {
 	uint32_t early_divide; // 1: a division's time depends on its operands unless DIT is set
 	uint32_t midr;
 };
+
+// A quiet in-order core with every feature: the values of the keys that a profile leaves out.
+void sim_profile_defaults(struct sim_profile *profile);
+
+// Refuses a profile that the simulator cannot build, as bad input. The message starts with the key.
+bool sim_profile_check(const struct sim_profile *profile, struct error *error);
 
 #endif
