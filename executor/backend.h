@@ -9,6 +9,7 @@
 #include "support/error.h"
 
 struct backend;
+struct core_failure;
 struct pmu_report;
 
 struct backend_ops {
@@ -26,6 +27,12 @@ struct backend {
 	const struct backend_ops *ops;
 	struct machine machine;
 };
+
+// Turns the core's failure into an error, and is false. The failure may come from a stranger.
+bool backend_fail(const struct core_failure *failure, struct error *error);
+
+// Opens the executor that the options name, and never another.
+struct backend *backend_open(const struct executor_options *options, struct error *error);
 
 struct backend *sim_open(const struct executor_options *options, struct error *error);
 struct backend *kernel_open(const struct executor_options *options, struct error *error);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The performance monitors (PMUv3): discovery, events, programming, and the report of the counter
+// checks. Freestanding. Every register access goes through the host.
+#ifndef ASSAY_EXECUTOR_CORE_PMU_H
+#define ASSAY_EXECUTOR_CORE_PMU_H
+
+#include "executor/core/machine.h"
+
+#define PMU_MAX_COUNTERS 31
+#define PMU_CYCLE_COUNTER 31 // its number, and its bit in a set of counters
+
+enum pmu_event {
+	PMU_L1D_CACHE_REFILL = 0x03,
+	PMU_L1D_CACHE = 0x04,
+	PMU_INST_RETIRED = 0x08,
+	PMU_BR_MIS_PRED = 0x10,
+	PMU_CPU_CYCLES = 0x11,
+};
+
+// Takes an architectural name in any letter case, or a number up to 0xffff: 17, 0x11 or r11.
+bool pmu_event_parse(const char *text, uint32_t *event);
+
+// NULL for an event with no architectural name.
+const char *pmu_event_name(uint32_t event);
+
+// The named events in order of number; false past the last.
+bool pmu_event_at(uint32_t index, uint32_t *event);
+
+enum pmu_support {
+	PMU_EVENT_ABSENT,
+	PMU_EVENT_PRESENT,
+	PMU_EVENT_UNVERIFIED, // PMCEID does not describe it, or could not be read
+};
+
+enum pmu_support pmu_event_support(const struct machine *machine, uint32_t event);
+
+// The counters that a host holds. The core touches no others.
+struct pmu_counters {
+	uint8_t count;			 // event counters
+	uint8_t index[PMU_MAX_COUNTERS]; // the n of each one's PMEVCNTRn; event i uses index[i]
+	bool cycles;			 // it holds the cycle counter
+	bool programmable;		 // false at EL0, where the core only reads them
+};
+
+struct host;
+
+// The PMU of one core, and what pmu_start() found in it.
+struct pmu {
+	struct host *host;
+	uint32_t version;  // ID_AA64DFR0_EL1.PMUVer; 0 without a usable PMUv3
+	uint32_t counters; // PMCR_EL0.N
+	uint32_t counter_bits;
+	uint32_t running; // a set of counters
+	uint32_t saved_enabled, saved_interrupts, saved_overflows;
+	uint64_t saved_control;
+	uint64_t saved_types[PMU_MAX_COUNTERS + 1];
+	uint64_t saved_counts[PMU_MAX_COUNTERS + 1];
+};
+
+void pmu_discover(struct pmu *pmu, struct host *host);
+
+// For a host that owns the machine: fills host->counters with every counter that the core has.
+void pmu_hold_all(struct host *host);
+
+enum pmu_register {
+	PMU_REG_DFR0,
+	PMU_REG_PMCR,
+	PMU_REG_PMCNTENSET,
+	PMU_REG_PMINTENSET,
+	PMU_REG_PMOVSSET,
+	PMU_REG_PMUSERENR,
+	PMU_REG_PMCEID0,
+	PMU_REG_PMCEID1,
+	PMU_REG_PMCCFILTR,
+	PMU_REG_PMEVTYPER, // of the first counter held
+	PMU_REG_MDCR_EL2,
+	PMU_REG_MDCR_EL3,
+	PMU_REG_CNTFRQ,
+	PMU_REGISTER_COUNT,
+};
+
+enum pmu_check_kind {
+	PMU_CHECK_LOOP,	    // one counter against a loop of known length
+	PMU_CHECK_TOGETHER, // all counters at once; the value is the one furthest off
+	PMU_CHECK_WIDTH,    // the value is in bits
+	PMU_CHECK_WRITE,    // a running counter goes on from a written value
+	PMU_CHECK_OVERFLOW, // the flag is clear before the counter wraps, and set after
+	PMU_CHECK_DIVIDER,
+	PMU_CHECK_INTERRUPTS, // overflow interrupts times their period, against the count
+	PMU_CHECK_TRAP,	      // reading an absent register; the value is the syndrome
+	PMU_CHECK_KIND_COUNT,
+};
+
+enum pmu_result {
+	PMU_PASSED,
+	PMU_FAILED,
+	PMU_SKIPPED,
+	PMU_RESULT_COUNT,
+};
+
+// Why a check failed or was skipped.
+enum pmu_cause {
+	PMU_CAUSE_NONE,
+	PMU_CAUSE_NO_PMU,
+	PMU_CAUSE_NOT_HELD,	  // the host holds no such counter
+	PMU_CAUSE_READ_ONLY,	  // at EL0
+	PMU_CAUSE_UNAVAILABLE,	  // the host or the core lacks what the check needs
+	PMU_CAUSE_TRAPPED,	  // a higher level forbids the access
+	PMU_CAUSE_DISABLED,	  // PMCR_EL0.E or PMCNTENSET_EL0 does not stay set
+	PMU_CAUSE_EL2_FILTER,	  // the NSH bit is clear
+	PMU_CAUSE_EL2_PROHIBITED, // MDCR_EL2.HPMD
+	PMU_CAUSE_EL2_RESERVED,	  // MDCR_EL2.HPMN, with HPME clear
+	PMU_CAUSE_EL2_CYCLES,	  // MDCR_EL2.HCCD
+	PMU_CAUSE_SECURE,	  // MDCR_EL3.SPME or SCCD
+	PMU_CAUSE_STUCK,	  // it stays 0, and no register says why
+	PMU_CAUSE_OUT_OF_BOUNDS,
+	PMU_CAUSE_COUNT,
+};
+
+struct pmu_check {
+	uint64_t value;
+	uint64_t low, high; // the bounds of a pass
+	uint16_t kind;	    // enum pmu_check_kind
+	uint16_t event;
+	uint16_t counter;
+	uint8_t result; // enum pmu_result
+	uint8_t cause;	// enum pmu_cause
+};
+
+#define PMU_REPORT_REGISTERS 16
+#define PMU_REPORT_CHECKS 48
+
+// Like the structs in batch.h, it travels as it is. Its reader checks every count and enum.
+struct pmu_report {
+	uint64_t registers[PMU_REPORT_REGISTERS]; // by enum pmu_register, while assay counts
+	uint32_t readable;			  // bits by enum pmu_register
+	uint32_t version;			  // as in struct pmu
+	uint32_t counters;			  // that the core has
+	uint32_t held;				  // a set of counters
+	uint32_t counter_bits;
+	uint32_t check_count;
+	struct pmu_check checks[PMU_REPORT_CHECKS];
+};
+
+#endif
