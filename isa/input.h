@@ -8,6 +8,9 @@
 #define INPUT_BYTES 12288
 #define INPUT_LIVE_BYTES (SANDBOX_DATA + SANDBOX_REGISTER_BYTES) // the rest is never read
 #define INPUT_GRAINS (INPUT_LIVE_BYTES / 8)
+#define INPUT_X_GRAIN (SANDBOX_REGISTERS / 8)
+#define INPUT_NZCV_GRAIN (INPUT_X_GRAIN + REG_INPUTS)
+#define INPUT_V_GRAIN (INPUT_X_GRAIN + 8)
 #define INPUT_MAX_COUNT 20000 // in one test case, partners included
 
 // The live part of an input file. Memory holds no padding: the file code adds and drops it.
@@ -41,7 +44,20 @@ static inline bool taint_has(const struct taint *taint, uint32_t grain)
 	return (taint->bits[grain / 64] >> (grain % 64)) & 1;
 }
 
-// The same seed gives the same bytes on every host and in every release.
+static inline void taint_add(struct taint *taint, uint32_t grain)
+{
+	taint->bits[grain / 64] |= 1ULL << (grain % 64);
+}
+
+// A grain as a program reads it from the sandbox.
+static inline uint64_t input_staged_grain(const struct input *input, uint32_t grain)
+{
+	return grain == INPUT_NZCV_GRAIN ? input->nzcv << 28 : input->grains[grain];
+}
+
+// The same seed gives the same bytes on every host and in every release. As in Revizor, both
+// halves of a grain hold the same number of `entropy_bits` bits, and each of x0-x5 is 0 with the
+// chance `special`, and all ones with the same chance.
 void input_fill(struct input *input, const struct input_seed *seed);
 
 // Writes the whole sandbox, from x20 - SANDBOX_PAD, as a program finds it at entry.
