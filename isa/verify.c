@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Carries the registers' ranges along every edge of a program until nothing changes.
+//
+// Addresses are proven on real edges and on those that only speculation takes: past a jump or a
+// fault, and from any indirect branch to any declared target. Branch targets and fuel are proven on
+// real edges alone, because a wrong path ends by itself.
+#include "isa/verify_private.h"
+
+// A range that still grows after this many passes belongs to a counter in a loop.
+#define EXACT_PASSES 4
+// Steps and joins. It bounds the time that any program can take.
+#define WORK_LIMIT 500000
+
+struct walk {
+	const struct program *program;
+	struct verify_node *nodes;
+	struct verify_node *any_target; // what a mispredicted indirect branch brings
+	struct verify_failure *failure;
+	struct verify_state state; // before word `index`
+	uint32_t index;
+	uint32_t pass;
+	uint32_t work;
+	bool again; // a word that this pass has left behind has learnt something
+};
+
+size_t verify_scratch_bytes(uint32_t count)
+{
+	return ((size_t)count + 2) * sizeof(struct verify_node);
+}
+
+static void make_speculative(struct verify_state *state)
+{
+	for (uint32_t i = 0; i < COUNT_OF(state->values); i++)
+		state->values[i].targets = VERIFY_NO_TARGETS;
+	state->fueled = true;
+}
+
+static void flow(struct walk *walk, const struct verify_state *state, struct verify_node *node)
+{
+	bool behind = node <= &walk->nodes[walk->index] || node == walk->any_target;
+	bool grew = true;
+
+	walk->work++;
+	if (node->reached)
+		grew = verify_join(&node->state, state, behind && walk->pass >= EXACT_PASSES);
+	else
+		node->state = *state;
+	node->reached = true;
+	walk->again = walk->again || (grew && behind);
+}
+
+// A second fault ends the program, so this edge needs no fuel even where it leads back.
+static void flow_to_handler(struct walk *walk)
+{
+	if (walk->program->fault_handler != PROGRAM_NONE)
+		flow(walk, &walk->state, &walk->nodes[walk->program->fault_handler]);
+}
+
+static bool burn_fuel(struct walk *walk, struct verify_state *state)
+{
+	if (!state->fueled)
+		return verify_refuse(walk->failure, walk->index,
+				     "cannot prove that the program ends: add " VERIFY_FUEL_TEXT
+				     " before this branch",
+				     NULL);
+	state->fueled = false;
+	return true;
+}
+
+static bool follow_direct(struct walk *walk, const struct insn *insn)
+{
+	int64_t target = verify_target(insn, walk->index);
+	struct verify_state taken = walk->state;
+
+	if (target <= walk->index && !burn_fuel(walk, &taken))
+		return false;
+	flow(walk, &taken, &walk->nodes[target]);
+	return true;
+}
+
+static bool follow_indirect(struct walk *walk, struct verify_targets targets)
+{
+	if (targets.last == VERIFY_ANYWHERE)
+		return verify_refuse(
+			walk->failure, walk->index,
+			"cannot prove where the branch leads: on every path its register "
+			"must come from ADR or a call, through MOV or CSEL at most",
+			NULL);
+	if (!burn_fuel(walk, &walk->state))
+		return false;
+	for (uint32_t i = targets.first; i <= targets.last; i++, walk->work++)
+		if (walk->nodes[i].declared)
+			flow(walk, &walk->state, &walk->nodes[i]);
+	make_speculative(&walk->state);
+	flow(walk, &walk->state, walk->any_target);
+	return true;
+}
+
+static bool follow_access(struct walk *walk, const struct insn *insn)
+{
+	struct verify_value address = verify_address(&walk->state, insn);
+	int32_t end = address.high + (insn->size ? insn->size : 1);
+	// With pages larger than 4 KiB the faulty page reaches to the sandbox's end.
+	bool may_fault =
+		end > SANDBOX_FAULTY || insn->access & (ISA_ALIGNED | ISA_EXCLUSIVE | ISA_ORDERED);
+
+	if (address.kind != VERIFY_POINTER || address.low < -SANDBOX_PAD || end > SANDBOX_END)
+		return verify_refuse_address(walk->failure, walk->index, insn);
+	if (may_fault)
+		flow_to_handler(walk);
+	verify_step(&walk->state, walk->nodes, walk->index, walk->program->count);
+	// A load that faults may have written any of its registers.
+	if (may_fault)
+		flow_to_handler(walk);
+	return true;
+}
+
+static bool follow_word(struct walk *walk)
+{
+	const struct insn *insn = &walk->nodes[walk->index].insn;
+	struct verify_targets targets = verify_read(&walk->state, insn->rn).targets;
+
+	if (insn->access)
+		return follow_access(walk, insn);
+	verify_step(&walk->state, walk->nodes, walk->index, walk->program->count);
+	if (insn->flow == ISA_FLOW_NEXT)
+		return true;
+	if (insn->flow == ISA_FLOW_UNDEFINED || insn->flow == ISA_FLOW_BREAKPOINT)
+		flow_to_handler(walk);
+	else if (!verify_is_direct(insn))
+		return follow_indirect(walk, targets);
+	else if (!follow_direct(walk, insn))
+		return false;
+	if (insn->flow != ISA_FLOW_CONDITIONAL)
+		make_speculative(&walk->state);
+	return true;
+}
+
+static bool walk_once(struct walk *walk)
+{
+	verify_enter(&walk->state);
+	for (walk->index = 0; walk->index < walk->program->count; walk->index++) {
+		const struct verify_node *node = &walk->nodes[walk->index];
+
+		if (node->reached)
+			verify_join(&walk->state, &node->state, false);
+		if (node->declared && walk->any_target->reached)
+			verify_join(&walk->state, &walk->any_target->state, false);
+		if (!follow_word(walk))
+			return false;
+		if (++walk->work > WORK_LIMIT)
+			return verify_refuse(walk->failure, PROGRAM_NONE,
+					     "the program is too tangled to verify: use fewer "
+					     "backward and indirect branches",
+					     NULL);
+	}
+	return true;
+}
+
+bool verify_program(const struct program *program, uint32_t features, uint32_t faults,
+		    void *scratch, struct verify_failure *failure)
+{
+	struct walk walk = {.program = program, .nodes = scratch, .failure = failure};
+
+	if (program->count > PROGRAM_MAX_WORDS)
+		return verify_refuse(failure, PROGRAM_NONE, "the program has more than %u words",
+				     (const uint32_t[]){PROGRAM_MAX_WORDS});
+	walk.any_target = &walk.nodes[program->count + 1];
+	for (struct verify_node *node = walk.nodes; node <= walk.any_target; node++)
+		node->reached = node->declared = false;
+	if (!verify_rules(program, features, faults, walk.nodes, failure))
+		return false;
+	do {
+		walk.again = false;
+		if (!walk_once(&walk))
+			return false;
+		walk.pass++;
+	} while (walk.again);
+	return true;
+}

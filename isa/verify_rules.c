@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The verifier's rules for single words: known forms, registers, branch targets, macros and fuel.
+#include "isa/verify_private.h"
+
+#define GENERAL_REGISTERS (ISA_X(REG_GENERAL) - 1)
+#define RESERVED_REGISTERS ((ISA_FLAGS - 1) & ~GENERAL_REGISTERS)
+#define READABLE_REGISTERS (ISA_X(REG_FUEL) | ISA_X(REG_BASE) | ISA_X(REG_LINK))
+
+#define FUEL_DECREMENT 0xd1000673U // sub x19, x19, #1
+#define FUEL_TEST 0xb7f80013U	   // tbnz x19, #63, with the distance in words from bit 5
+
+struct rules {
+	const struct program *program;
+	struct verify_node *nodes;
+	struct verify_failure *failure;
+};
+
+// The harness replaces a macro's words by a sequence that must be entered at its start.
+static bool inside_macro(const struct program *program, int64_t word)
+{
+	const int64_t starts[] = {program->measure_start, program->measure_end};
+
+	for (uint32_t i = 0; i < COUNT_OF(starts); i++)
+		if (word > starts[i] && word < starts[i] + PROGRAM_MACRO_WORDS)
+			return true;
+	return false;
+}
+
+static bool can_enter(const struct program *program, int64_t word)
+{
+	return word >= 0 && word <= program->count && !inside_macro(program, word);
+}
+
+static bool check_form(const struct rules *rules, uint32_t index, uint32_t features)
+{
+	struct insn *insn = &rules->nodes[index].insn;
+	uint32_t word = rules->program->words[index];
+
+	if (!isa_decode(word, insn))
+		return verify_refuse(rules->failure, index,
+				     "%x is not an instruction that a test case may use", &word);
+
+	uint32_t missing = isa_forms[insn->form].features & ~features;
+
+	if (!missing)
+		return true;
+	verify_refuse(rules->failure, index, "this core lacks the instruction's feature: ", NULL);
+	verify_append(rules->failure, isa_feature_names[__builtin_ctz(missing)], NULL);
+	return false;
+}
+
+static bool is_fuel_sequence(const struct program *program, uint32_t index)
+{
+	uint32_t test = index + 1;
+
+	return program->words[index] == FUEL_DECREMENT && test < program->count &&
+	       program->words[test] == (FUEL_TEST | (program->count - test) << 5);
+}
+
+static bool check_registers(const struct rules *rules, uint32_t index)
+{
+	const struct insn *insn = &rules->nodes[index].insn;
+	uint64_t written = insn->writes & RESERVED_REGISTERS;
+	uint64_t read = insn->reads & RESERVED_REGISTERS & ~READABLE_REGISTERS;
+
+	if (verify_is_call(insn))
+		written &= ~ISA_X(REG_LINK);
+	if (is_fuel_sequence(rules->program, index))
+		written &= ~ISA_X(REG_FUEL);
+	if (written & ISA_X(REG_FUEL))
+		return verify_refuse(rules->failure, index,
+				     "x19 is reserved: only " VERIFY_FUEL_TEXT " may write it",
+				     NULL);
+	if (!written && !read)
+		return true;
+
+	uint32_t reg = (uint32_t)__builtin_ctzll(written ? written : read);
+
+	return verify_refuse(rules->failure, index,
+			     written ? "writes the reserved register x%u: use x0-x15"
+				     : "reads the reserved register x%u: use x0-x15",
+			     &reg);
+}
+
+static bool check_flow(const struct rules *rules, uint32_t index, uint32_t faults)
+{
+	const struct insn *insn = &rules->nodes[index].insn;
+	int64_t target = verify_target(insn, index);
+	bool enters = insn->imm % 4 == 0 && can_enter(rules->program, target);
+
+	if (verify_is_direct(insn) && !enters)
+		return verify_refuse(rules->failure, index,
+				     "branches out of the program, or into the middle of a macro",
+				     NULL);
+	if ((insn->flow == ISA_FLOW_UNDEFINED && !(faults & FAULT_UNDEFINED)) ||
+	    (insn->flow == ISA_FLOW_BREAKPOINT && !(faults & FAULT_BREAKPOINT)))
+		return verify_refuse(rules->failure, index,
+				     "raises a fault that is not in faults_allowlist", NULL);
+	if (insn->kind == ISA_KIND_ADR && enters)
+		rules->nodes[target].declared = true;
+	if (verify_is_call(insn))
+		rules->nodes[index + 1].declared = true;
+	return true;
+}
+
+static bool is_macro(const struct rules *rules, uint32_t start)
+{
+	if (start == PROGRAM_NONE)
+		return true;
+	if ((uint64_t)start + PROGRAM_MACRO_WORDS > rules->program->count ||
+	    inside_macro(rules->program, start))
+		return false;
+	for (uint32_t i = start; i < start + PROGRAM_MACRO_WORDS; i++)
+		if (rules->nodes[i].insn.kind != ISA_KIND_NOP)
+			return false;
+	return true;
+}
+
+static bool check_macros(const struct rules *rules)
+{
+	const struct program *program = rules->program;
+
+	if (!is_macro(rules, program->measure_start) || !is_macro(rules, program->measure_end) ||
+	    (program->measure_start == program->measure_end &&
+	     program->measure_end != PROGRAM_NONE))
+		return verify_refuse(rules->failure, PROGRAM_NONE,
+				     "each measurement macro needs three NOPs of its own", NULL);
+	if (program->fault_handler != PROGRAM_NONE && !can_enter(program, program->fault_handler))
+		return verify_refuse(
+			rules->failure, PROGRAM_NONE,
+			"the fault handler lies outside the program, or inside a macro", NULL);
+	return true;
+}
+
+bool verify_rules(const struct program *program, uint32_t features, uint32_t faults,
+		  struct verify_node *nodes, struct verify_failure *failure)
+{
+	const struct rules rules = {program, nodes, failure};
+
+	for (uint32_t i = 0; i < program->count; i++)
+		if (!check_form(&rules, i, features) || !check_registers(&rules, i) ||
+		    !check_flow(&rules, i, faults))
+			return false;
+	return check_macros(&rules);
+}
