@@ -25,11 +25,14 @@ static struct verify_value at_most(uint64_t high)
 	return high > RANGE_LIMIT ? unknown : range(VERIFY_NUMBER, 0, (int64_t)high);
 }
 
-static struct verify_value code_address(uint32_t word)
+static struct verify_value code_address(uint32_t word, uint32_t count)
 {
 	struct verify_value value = unknown;
 
 	value.targets = (struct verify_targets){(uint16_t)word, (uint16_t)word};
+	// Nothing is left to prove at the exit, and a range up to it would take in every function.
+	if (word == count)
+		value.targets = VERIFY_NO_TARGETS;
 	return value;
 }
 
@@ -250,12 +253,12 @@ void verify_step(struct verify_state *state, const struct verify_node *nodes, ui
 
 	if (insn->kind == ISA_KIND_ADR && insn->imm % 4 == 0 && target >= 0 && target <= count &&
 	    nodes[target].declared)
-		value = code_address((uint32_t)target);
+		value = code_address((uint32_t)target, count);
 	for (uint32_t i = 0; i < REG_GENERAL; i++)
 		if (insn->writes & ISA_X(i))
 			state->values[i] = i == reg ? value : unknown;
 	if (verify_is_call(insn))
-		state->values[VERIFY_LINK] = code_address(index + 1);
+		state->values[VERIFY_LINK] = code_address(index + 1, count);
 	// The rules have made sure that this is the decrement, and that the test comes next.
 	if (insn->writes & ISA_X(REG_FUEL))
 		state->fueled = true;
