@@ -33,6 +33,13 @@ enum execution_clause {
 };
 #define EXECUTION_CLAUSE_COUNT 7
 
+// A trace that needs more than either of these is over budget.
+#define MODEL_MAX_PATHS 50000
+#define MODEL_MAX_SPECULATIVE_STEPS 2000000
+
+// A longer architectural path counts as endless. Fuel keeps the longest program below this.
+#define MODEL_MAX_STEPS 524288
+
 extern const char *const observation_clause_names[OBSERVATION_CLAUSE_COUNT];
 extern const char *const execution_clause_names[EXECUTION_CLAUSE_COUNT]; // by bit number
 
@@ -89,9 +96,12 @@ struct trace {
 	uint64_t hash;		 // of the observations, with addresses as offsets
 	struct line_set loaded;	 // by architectural loads, while measuring
 	struct line_set touched; // by any architectural access, while measuring
-	uint32_t fault;		 // the first architectural enum fault, or 0
-	bool over_budget;	 // too many speculative paths: `hash` and the taint mean nothing
-	bool ambiguous;		 // the architecture allows another trace or final state as well
+	// Bit (word % 64) of each architectural conditional branch, by its outcome. For an indirect
+	// one, a hash of the target picks the set.
+	uint64_t taken, fallen;
+	uint32_t fault;	  // the first architectural enum fault, or 0
+	bool over_budget; // too many speculative paths: `hash` and the taint mean nothing
+	bool ambiguous;	  // the architecture allows another trace or final state as well
 };
 
 struct model;

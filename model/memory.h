@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The sandbox as the input plus a stack of stores. Nothing is copied for a trace, a store is undone
+// by popping it, and a load can be made to miss any of the stores.
+#ifndef ASSAY_MODEL_MEMORY_H
+#define ASSAY_MODEL_MEMORY_H
+
+#include "isa/input.h"
+#include "isa/isa.h"
+
+#define MEMORY_MAX_PIECES 0x80000
+#define MEMORY_SPAN_GRAINS (ISA_MAX_ACCESS / 8 + 1)
+#define MEMORY_NO_STEP 0xffffffffU
+
+// What one store did to one 8-byte grain. Its masks have all the bits of a byte set or clear.
+struct piece {
+	uint64_t value;	 // the whole grain afterwards
+	uint64_t mask;	 // the bytes that the store wrote
+	uint64_t needed; // the bytes of `value` that an observation depends on
+	uint32_t older;	 // the piece before it in this grain, or 0
+	uint32_t step;	 // when it was stored
+	uint16_t grain;
+	bool hidden;
+};
+
+struct memory {
+	const struct input *input;
+	struct taint taint; // the input's grains that an observation depends on
+	uint32_t count;	    // the last piece in use; piece 0 never is
+	uint32_t newest[SANDBOX_BYTES / 8];
+	struct piece *pieces;
+};
+
+// The bytes of one access, and the stores that it misses.
+struct span {
+	uint32_t start; // from the sandbox's first byte
+	uint32_t size;
+	uint32_t hidden_from; // a piece is missed if it is hidden and no older than this step
+};
+
+// Reads whole grains. The span's first byte is at (uint8_t *)grains + span.start % 8.
+void memory_read(const struct memory *memory, const struct span *span, uint64_t *grains);
+
+// Stores the span's bytes from the same layout. False if the stack is full.
+bool memory_write(struct memory *memory, const struct span *span, const uint64_t *grains,
+		  uint32_t step);
+
+// A piece of the newest store in steps [from, before) that would change the span's bytes if it were
+// hidden, or shown again. 0 if there is none.
+uint32_t memory_find_store(const struct memory *memory, const struct span *span, uint32_t from,
+			   uint32_t before);
+
+// Hides a piece's whole store, or shows it again.
+void memory_toggle_store(struct memory *memory, uint32_t piece);
+
+// Notes that an observation depends on the span's present bytes.
+void memory_need(struct memory *memory, const struct span *span);
+
+// Undoes the stores made at `step` or later. True if an observation depends on one of them.
+bool memory_undo(struct memory *memory, uint32_t step);
+
+void memory_dump(const struct memory *memory, uint8_t sandbox[SANDBOX_BYTES]);
+
+#endif

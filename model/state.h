@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The state that the model's files share.
+#ifndef ASSAY_MODEL_STATE_H
+#define ASSAY_MODEL_STATE_H
+
+#include "model/memory.h"
+#include "model/model.h"
+
+// Speculation may go on past the longest architectural path.
+#define STEP_CAPACITY (MODEL_MAX_STEPS + 0x10000)
+
+enum action {
+	ACTION_COMPUTE,
+	ACTION_ACCESS,
+	ACTION_CONDITIONAL,
+	ACTION_JUMP,
+	ACTION_INDIRECT,
+	ACTION_TRAP,
+	ACTION_STORE_BARRIER, // later loads see the earlier stores
+	ACTION_FULL_BARRIER,  // speculation ends as well
+	ACTION_MEASURE_START,
+	ACTION_MEASURE_END,
+};
+
+// A decoded word of the program.
+struct op {
+	struct insn insn;
+	uint64_t results; // insn.writes without a written-back base
+	uint32_t target;  // of a direct branch
+	uint8_t action;	  // enum action
+};
+
+enum step_flag {
+	STEP_READ = 1 << 0,	     // it read the span
+	STEP_STORED = 1 << 1,	     // it stored, or would have at another address
+	STEP_VALUE_EXPOSED = 1 << 2, // what it read was observed
+};
+
+// One executed instruction. The stack of steps is the path from the entry to here, so an index in
+// it also counts instructions for the window.
+struct step {
+	uint64_t exposed; // the registers before it that it, or a path forked at it, revealed
+	struct span span;
+	uint16_t word;
+	uint8_t flags; // enum step_flag
+};
+
+// What an observation clause shows.
+struct observer {
+	bool pc;
+	bool addresses;
+	bool speculative_stores;
+	bool values;
+	bool crossings;
+	uint8_t shift; // the low bits of an address that stay hidden
+};
+
+// Declared targets of indirect branches, as word indexes.
+struct targets {
+	uint32_t count;
+	uint16_t words[PROGRAM_MAX_WORDS + 1];
+};
+
+struct model {
+	// One trace.
+	struct cpu cpu;
+	struct observer observer; // all false while not measuring
+	bool measuring;
+	bool failed; // `error` is set
+	uint64_t hash;
+	uint32_t clauses; // those that may fork now
+	uint32_t nesting;
+	uint32_t step_count;
+	uint32_t aliased_before; // an observation depends on where the stores before this step went
+	uint32_t paths;
+	uint32_t speculative_steps;
+	const struct trace_request *request;
+	struct trace *trace;
+	struct error *error;
+	struct step *steps;
+	struct memory memory;
+
+	// The program.
+	struct model_environment environment;
+	uint32_t count;
+	uint32_t fault_handler;
+	bool measures_from_entry;
+	size_t cpu_bytes; // the part of `cpu` that it can use
+	struct targets declared;
+	struct targets return_sites;
+	struct op ops[PROGRAM_MAX_WORDS + 1]; // the one at `count` reads and writes nothing
+};
+
+// path.c: runs the architectural path and all that forks from it, and leaves its steps on the
+// stack.
+void path_run_program(struct model *model);
+
+// taint.c: pops the steps from `first` on, and undoes their stores. Returns the registers before
+// them that an observation depends on.
+uint64_t taint_unwind(struct model *model, uint32_t first);
+
+// Adds the grains that the given registers come from at entry.
+void taint_add_registers(struct taint *taint, uint64_t registers);
+
+#endif

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Taint runs backward: what an observation read is needed, and so is all that a needed result came
+// from. A set of registers is one word, so no labels are kept. Each speculative path is unwound on
+// its own, so its squashed writes cannot hide what the path that follows needs.
+#include "model/state.h"
+
+static uint64_t unwind_access(struct model *model, uint32_t index, uint64_t needed)
+{
+	const struct step *step = &model->steps[index];
+	const struct op *op = &model->ops[step->word];
+	bool data = needed & op->results;
+	bool address = needed & op->insn.writes;
+
+	if (step->flags & STEP_STORED) {
+		data |= memory_undo(&model->memory, index);
+		address |= data || index < model->aliased_before;
+	}
+	if ((step->flags & STEP_READ) && (data || (step->flags & STEP_VALUE_EXPOSED)))
+		memory_need(&model->memory, &step->span);
+	if (data && model->aliased_before < index)
+		model->aliased_before = index;
+	return (data ? op->insn.data_reads : 0) | (address ? op->insn.address_reads : 0);
+}
+
+static uint64_t unwind_steps(struct model *model, uint32_t first)
+{
+	uint64_t needed = 0;
+
+	for (uint32_t index = model->step_count; index-- > first;) {
+		const struct step *step = &model->steps[index];
+		const struct insn *insn = &model->ops[step->word].insn;
+		uint64_t sources = needed & insn->writes ? insn->reads : 0;
+
+		if (insn->access)
+			sources = unwind_access(model, index, needed);
+		needed = (needed & ~insn->writes) | sources | step->exposed;
+	}
+	return needed;
+}
+
+uint64_t taint_unwind(struct model *model, uint32_t first)
+{
+	const uint64_t needed = model->request->taint ? unwind_steps(model, first) : 0;
+
+	memory_undo(&model->memory, first);
+	model->step_count = first;
+	if (model->aliased_before > first)
+		model->aliased_before = first;
+	return needed;
+}
+
+void taint_add_registers(struct taint *taint, uint64_t registers)
+{
+	for (uint32_t n = 0; n < REG_INPUTS; n++) {
+		if (registers & ISA_X(n))
+			taint_add(taint, INPUT_X_GRAIN + n);
+	}
+	if (registers & ISA_FLAGS)
+		taint_add(taint, INPUT_NZCV_GRAIN);
+	for (uint32_t left = (uint8_t)(registers / ISA_V(0)); left; left &= left - 1) {
+		const uint32_t grain = INPUT_V_GRAIN + 4 * (uint32_t)__builtin_ctz(left);
+
+		taint_add(taint, grain);
+		taint_add(taint, grain + 1);
+	}
+}
