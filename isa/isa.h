@@ -135,8 +135,9 @@ struct isa_operand {
 #define ISA_MAX_OPERANDS 4
 
 // One row of the table. A word is of this form if (word & mask) == bits and its fields are valid.
+// A row covers every register width and arrangement of its mnemonic: those bits are outside `mask`.
 struct isa_form {
-	const char *name;     // unique, such as "add_imm_64"
+	const char *name;     // unique, such as "add_imm"
 	const char *mnemonic; // lower case, with no alias applied; "b.cond" for B.cond
 	uint32_t bits;
 	uint32_t mask;
@@ -146,6 +147,12 @@ struct isa_form {
 	uint8_t access;	    // enum isa_access
 	uint8_t addressing; // enum isa_addressing
 	struct isa_operand operands[ISA_MAX_OPERANDS];
+
+	// Private to isa/: see isa/internal.h.
+	uint8_t layout, op, variant, kind, unit, barrier;
+	uint8_t flags; // enum isa_role: how the form uses NZCV
+	uint8_t sizes; // bit n allows elements of 1 << n bytes
+	const char *syntax;
 };
 
 // The operations that code outside isa/ follows values through. The table has many more.
@@ -159,7 +166,7 @@ enum isa_kind {
 	ISA_KIND_ADD_REG,  // rd = rn + (rm, shifted or extended)
 	ISA_KIND_AND_REG,  // rd = rn & (rm, shifted)
 	ISA_KIND_ORR_REG,  // rd = rn | (rm, shifted), so also MOV
-	ISA_KIND_UBFM,	   // LSL, LSR, UBFX, UXTB...: monotonic in each bit of rn
+	ISA_KIND_UBFM,	   // LSL, LSR, UBFX...: rd = (rn rotated right by `shift` in 64 bits) & imm
 	ISA_KIND_CSEL,	   // rd = rn or rm
 };
 
@@ -195,11 +202,16 @@ struct insn {
 	uint8_t access;	    // enum isa_access
 	uint8_t addressing; // enum isa_addressing
 	uint8_t size;
-	uint8_t wide;	  // 1 for the 64-bit form
+	uint8_t wide;	  // 1 for the 64-bit form, or for a whole 128-bit vector
 	uint8_t modifier; // enum isa_modifier
 	uint8_t shift;
-	uint8_t rd, rn, rm,
-		ra; // for an access rd and ra are the data, rn the base and rm the index
+	// For an access rd and ra are the data, rn the base and rm the index.
+	uint8_t rd, rn, rm, ra;
+
+	// Private to isa/: see isa/internal.h.
+	uint8_t op, variant;
+	uint8_t scale; // an element has 1 << scale bytes
+	uint8_t aux;   // a condition, a bit or lane number, or a further register
 };
 
 #define ISA_MAX_ACCESS 64
@@ -215,7 +227,7 @@ extern const char *const isa_category_names[ISA_CATEGORY_COUNT]; // "general-ari
 bool isa_decode(uint32_t word, struct insn *insn);
 
 // The same where the form is known. Random bits outside `mask` that pass make a valid instruction.
-bool isa_decode_as(uint32_t form, uint32_t word, struct insn *insn);
+bool isa_decode_as(uint32_t index, uint32_t word, struct insn *insn);
 
 // The word that GNU as emits for this instruction's text, where several encodings mean the same.
 uint32_t isa_canonical(const struct insn *insn);
@@ -230,7 +242,8 @@ void isa_print(const struct insn *insn, const char *label, char text[ISA_TEXT_BY
 uint64_t isa_address(const struct insn *insn, const struct cpu *cpu);
 
 // Executes one instruction and advances pc. `data` is the `size` bytes at isa_address(): the caller
-// owns memory and faults. UDF and BRK are the caller's too.
+// owns memory and faults. UDF and BRK are the caller's too. A store-exclusive or compare-and-swap
+// that fails leaves `data` as it was. A store-exclusive succeeds if `monitor` is its address.
 void isa_step(const struct insn *insn, struct cpu *cpu, uint8_t *data);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef ASSAY_ISA_PROGRAM_H
 #define ASSAY_ISA_PROGRAM_H
 
-#include "isa/types.h"
+#include "isa/isa.h"
 
 #define PROGRAM_MAX_WORDS 8000 // a TBNZ reaches the exit from anywhere
 #define PROGRAM_NONE 0xffffffffU
@@ -46,6 +46,56 @@ static inline void program_clear(struct program *program)
 static inline size_t program_bytes(const struct program *program)
 {
 	return offsetof(struct program, words) + program->count * sizeof(program->words[0]);
+}
+
+// Whether the fuel sequence, with its branch to the exit, starts at word `index`.
+bool program_fuel_at(const struct program *program, uint32_t index);
+
+// NULL if `insn`, the word at `index`, keeps the rules on reserved registers. Otherwise the broken
+// rule, as a phrase that follows "this instruction".
+const char *program_check_registers(const struct program *program, uint32_t index,
+				    const struct insn *insn);
+
+// The enum isa_feature that the program needs. Unknown words need none.
+uint32_t program_features(const struct program *program);
+
+// A set of word indices, the exit included.
+struct program_targets {
+	uint64_t bits[PROGRAM_MAX_WORDS / 64 + 1];
+};
+
+static inline bool program_targets_has(const struct program_targets *targets, uint32_t index)
+{
+	return (targets->bits[index / 64] >> (index % 64)) & 1;
+}
+
+// Finds the declared targets of BR, BLR and RET. An ADR that names no word declares none.
+void program_indirect_targets(const struct program *program, struct program_targets *targets);
+
+// Where a branch to the first edited word goes afterwards. `fault_handler` moves the same way.
+enum program_entry {
+	PROGRAM_ENTER, // to the new words
+	PROGRAM_SKIP,  // past them
+};
+
+// Replaces `removed` words from `at` with `count` new ones, which are taken as they are and lie
+// outside the program. The other branches, ADRs and macros keep their targets; one whose target is
+// removed goes to the next word that stays. The fuel sequence goes on branching to the exit.
+//
+// False, with no change, if the program would be too long, a branch would not reach, or the edit
+// would split a fuel sequence or a measurement macro. Removing a whole macro unsets it.
+bool program_replace(struct program *program, uint32_t at, uint32_t removed, const uint32_t *words,
+		     uint32_t count, enum program_entry entry);
+
+static inline bool program_insert(struct program *program, uint32_t at, const uint32_t *words,
+				  uint32_t count, enum program_entry entry)
+{
+	return program_replace(program, at, 0, words, count, entry);
+}
+
+static inline bool program_remove(struct program *program, uint32_t at, uint32_t count)
+{
+	return program_replace(program, at, count, NULL, 0, PROGRAM_ENTER);
 }
 
 #endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Decodes the registers of every form, and the other fields of integer and control forms.
+#include "isa/internal.h"
+#include "isa/sandbox.h"
+
+static uint8_t *register_slot(struct insn *insn, uint32_t lsb)
+{
+	if (lsb == 0)
+		return &insn->rd;
+	if (lsb == 5)
+		return &insn->rn;
+	return lsb == 16 ? &insn->rm : &insn->ra;
+}
+
+static bool decode_register(struct isa_operand operand, struct insn *insn)
+{
+	uint8_t number = field8(insn->word, operand.lsb + 4U, operand.lsb);
+	uint64_t set = operand.role & ISA_ROLE_VECTOR ? ISA_V(number) : ISA_X(number);
+
+	if (set == ISA_X(ISA_ZERO)) {
+		if (operand.role & ISA_ROLE_NO_ZERO)
+			return false;
+		set = 0;
+		number = operand.role & ISA_ROLE_WRITE ? ISA_SINK : ISA_ZERO;
+	}
+	*register_slot(insn, operand.lsb) = number;
+	insn->writes |= operand.role & ISA_ROLE_WRITE ? set : 0;
+	if (operand.role & (ISA_ROLE_BASE | ISA_ROLE_INDEX))
+		insn->address_reads |= set;
+	else
+		insn->data_reads |= operand.role & ISA_ROLE_READ ? set : 0;
+	return true;
+}
+
+static bool decode_add_immediate(uint32_t word, struct insn *insn)
+{
+	insn->shift = flag(word, 22) ? 12 : 0;
+	insn->imm = (int64_t)field(word, 21, 10) << insn->shift;
+	if (flag(word, 30))
+		insn->imm = -insn->imm;
+	return true;
+}
+
+// The immediate is a run of ones, rotated within an element that repeats.
+static bool decode_logical_immediate(uint32_t word, struct insn *insn)
+{
+	const uint32_t code = field(word, 22, 22) << 6 | field(~word, 15, 10);
+
+	if (code < 2 || flag(word, 22) > insn->wide)
+		return false;
+	const uint32_t bits = 1U << (31 - __builtin_clz(code));
+	const uint32_t run = (field(word, 15, 10) & (bits - 1)) + 1;
+	const uint64_t value = rotate_right(replicate(ones(run), bits), field(word, 21, 16));
+
+	insn->imm = (int64_t)(value & ones(width(insn)));
+	return run < bits;
+}
+
+static bool decode_move_wide(uint32_t word, struct insn *insn)
+{
+	insn->shift = (uint8_t)(field(word, 22, 21) * 16);
+	const uint64_t value = (uint64_t)field(word, 20, 5) << insn->shift;
+
+	insn->imm = (int64_t)(flag(word, 30) ? value : ~value & ones(width(insn)));
+	return insn->shift < width(insn);
+}
+
+// Every bitfield move is a rotation and a mask. `aux` counts the bits above the moved field.
+static bool decode_bitfield(uint32_t word, struct insn *insn)
+{
+	const uint32_t immr = field(word, 21, 16), imms = field(word, 15, 10);
+
+	if (flag(word, 22) != insn->wide || (immr | imms) >= width(insn))
+		return false;
+	const uint32_t position = imms >= immr ? 0 : width(insn) - immr;
+	const uint32_t bits = imms >= immr ? imms - immr + 1 : imms + 1;
+
+	insn->shift = (uint8_t)(imms >= immr ? immr : 64 - position);
+	insn->imm = (int64_t)(ones(bits) << position);
+	insn->aux = (uint8_t)(64 - position - bits);
+	return true;
+}
+
+static bool decode_shift(uint32_t word, struct insn *insn)
+{
+	insn->modifier = field8(word, 23, 22);
+	insn->shift = field8(word, 15, 10);
+	return insn->shift < width(insn);
+}
+
+static bool decode_branch(struct insn *insn, uint32_t high, uint32_t low)
+{
+	insn->imm = sign_extend(field(insn->word, high, low), high - low + 1) * 4;
+	return true;
+}
+
+// Options that name no access type are reserved, or other instructions (SSBB and PSSBB).
+static bool decode_barrier(uint32_t word, struct insn *insn)
+{
+	insn->aux = field8(word, 11, 8);
+	if (insn->barrier == ISA_BARRIER_DSB && insn->aux == 15)
+		insn->barrier = ISA_BARRIER_DSB_SY;
+	return field(word, 9, 8) != 0;
+}
+
+static bool decode_control(const struct isa_form *form, uint32_t word, struct insn *insn)
+{
+	if (form->flow == ISA_FLOW_CALL || form->flow == ISA_FLOW_INDIRECT_CALL) {
+		insn->rd = REG_LINK;
+		insn->writes = ISA_X(REG_LINK);
+	}
+	switch (form->layout) {
+	case LAYOUT_BRANCH26:
+		return decode_branch(insn, 25, 0);
+	case LAYOUT_BRANCH19:
+		insn->aux = field8(word, 3, 0);
+		return decode_branch(insn, 23, 5);
+	case LAYOUT_BRANCH14:
+		insn->aux = (uint8_t)(field(word, 31, 31) << 5 | field(word, 23, 19));
+		return decode_branch(insn, 18, 5);
+	case LAYOUT_BARRIER:
+		return decode_barrier(word, insn);
+	default:
+		return true;
+	}
+}
+
+static bool decode_fields(const struct isa_form *form, uint32_t word, struct insn *insn)
+{
+	switch (form->layout) {
+	case LAYOUT_PLAIN:
+		return true;
+	case LAYOUT_ADD_IMM:
+		return decode_add_immediate(word, insn);
+	case LAYOUT_LOGICAL_IMM:
+		return decode_logical_immediate(word, insn);
+	case LAYOUT_MOVE_WIDE:
+		return decode_move_wide(word, insn);
+	case LAYOUT_BITFIELD:
+		return decode_bitfield(word, insn);
+	case LAYOUT_EXTRACT:
+		insn->shift = field8(word, 15, 10);
+		return flag(word, 22) == insn->wide && insn->shift < width(insn);
+	case LAYOUT_ADD_SHIFTED:
+		return decode_shift(word, insn) && insn->modifier != ISA_ROR;
+	case LAYOUT_LOGICAL_SHIFTED:
+		insn->imm = -(int64_t)flag(word, 21);
+		return decode_shift(word, insn);
+	case LAYOUT_EXTENDED:
+		insn->modifier = (uint8_t)(ISA_UXTB + field(word, 15, 13));
+		insn->shift = field8(word, 12, 10);
+		return insn->shift <= 4;
+	case LAYOUT_SELECT:
+		insn->aux = field8(word, 15, 12);
+		return true;
+	case LAYOUT_COMPARE:
+		insn->aux = field8(word, 15, 12);
+		insn->imm = flag(word, 11) ? field(word, 20, 16) : 0;
+		return true;
+	case LAYOUT_CRC:
+		insn->scale = field8(word, 11, 10);
+		return true;
+	case LAYOUT_RMIF:
+		insn->shift = field8(word, 20, 15);
+		return true;
+	case LAYOUT_ADR:
+		insn->wide = 1;
+		insn->imm = sign_extend(field(word, 23, 5) << 2 | field(word, 30, 29), 21);
+		return true;
+	case LAYOUT_BRANCH26 ... LAYOUT_BARRIER:
+		return decode_control(form, word, insn);
+	case LAYOUT_SCALED ... LAYOUT_LANE_ACCESS:
+		return isa_decode_memory(form, insn);
+	default:
+		return isa_decode_vector(form, insn);
+	}
+}
+
+bool isa_decode_as(uint32_t index, uint32_t word, struct insn *insn)
+{
+	const struct isa_form *form = &isa_forms[index];
+
+	if ((word & form->mask) != form->bits)
+		return false;
+	*insn = (struct insn){
+		.writes = form->flags & ISA_ROLE_WRITE ? ISA_FLAGS : 0,
+		.data_reads = form->flags & ISA_ROLE_READ ? ISA_FLAGS : 0,
+		.word = word,
+		.form = (uint16_t)index,
+		.kind = form->kind,
+		.flow = form->flow,
+		.barrier = form->barrier,
+		.unit = form->unit,
+		.access = form->access,
+		.addressing = form->addressing,
+		.wide = flag(word, 31),
+		.rd = ISA_SINK,
+		.rn = ISA_ZERO,
+		.rm = ISA_ZERO,
+		.ra = ISA_ZERO,
+		.op = form->op,
+		.variant = form->variant,
+	};
+	for (uint32_t i = 0; i < ISA_MAX_OPERANDS && form->operands[i].role; i++)
+		if (!decode_register(form->operands[i], insn))
+			return false;
+	if (!decode_fields(form, word, insn))
+		return false;
+	insn->reads = insn->address_reads | insn->data_reads;
+	return true;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "isa/program.h"
+
+#include "isa/emit.h"
+#include "isa/sandbox.h"
+
+#define RESERVED_REGISTERS (ISA_X(REG_LINK) - ISA_X(REG_GENERAL))
+
+bool program_fuel_at(const struct program *program, uint32_t index)
+{
+	return index < program->count && program->count - index >= EMIT_FUEL_WORDS &&
+	       program->words[index] == EMIT_FUEL_SUB &&
+	       program->words[index + 1] == emit_fuel_exit((program->count - index - 1) * 4LL);
+}
+
+static bool is_call(const struct insn *insn)
+{
+	return insn->flow == ISA_FLOW_CALL || insn->flow == ISA_FLOW_INDIRECT_CALL;
+}
+
+const char *program_check_registers(const struct program *program, uint32_t index,
+				    const struct insn *insn)
+{
+	if ((insn->reads | insn->writes) & ISA_X(REG_FUEL)) {
+		if (program_fuel_at(program, index) || program_fuel_at(program, index - 1))
+			return NULL;
+		return "uses the reserved register x19 outside the fuel sequence "
+		       "`sub x19, x19, #1; tbnz x19, #63, .test_case_exit`";
+	}
+	if (insn->writes & ISA_X(REG_BASE))
+		return "writes the reserved register x20, the sandbox's address; use x0-x15";
+	if (insn->writes & RESERVED_REGISTERS)
+		return "writes a reserved register (x16-x29); use x0-x15";
+	if (insn->writes & ISA_X(REG_LINK) && !is_call(insn))
+		return "writes x30, which is reserved for BL and BLR; use x0-x15";
+	if (insn->reads & RESERVED_REGISTERS & ~ISA_X(REG_BASE))
+		return "reads a reserved register (x16-x18, x21-x29); use x0-x15 or x20";
+	return NULL;
+}
+
+uint32_t program_features(const struct program *program)
+{
+	uint32_t features = 0;
+	struct insn insn;
+
+	for (uint32_t i = 0; i < program->count; i++)
+		if (isa_decode(program->words[i], &insn))
+			features |= isa_forms[insn.form].features;
+	return features;
+}
+
+// Decodes a branch or an ADR. Looking at the encoding group first spares most words the decoder.
+static bool decode_control(uint32_t word, struct insn *insn)
+{
+	return ((word & 0x1c000000) == 0x14000000 || (word & 0x1f000000) == 0x10000000) &&
+	       isa_decode(word, insn);
+}
+
+void program_indirect_targets(const struct program *program, struct program_targets *targets)
+{
+	struct insn insn;
+
+	memset(targets, 0, sizeof(*targets));
+	for (uint32_t i = 0; i < program->count; i++) {
+		if (!decode_control(program->words[i], &insn))
+			continue;
+		int64_t target = -1;
+
+		if (is_call(&insn))
+			target = i + 1;
+		else if (insn.kind == ISA_KIND_ADR && insn.imm % 4 == 0)
+			target = i + insn.imm / 4;
+		if (target >= 0 && target <= program->count)
+			targets->bits[target / 64] |= 1ULL << (target % 64);
+	}
+}
+
+// Words [start, old_end) become [start, new_end).
+struct edit {
+	int64_t start, old_end, new_end;
+	enum program_entry entry;
+};
+
+// Where a word that stays ends up.
+static int64_t moved_word(const struct edit *edit, int64_t index)
+{
+	return index < edit->old_end ? index : index - edit->old_end + edit->new_end;
+}
+
+static int64_t moved_target(const struct edit *edit, int64_t index)
+{
+	if (index < edit->start || (index == edit->start && edit->entry == PROGRAM_ENTER))
+		return index;
+	return index < edit->old_end ? edit->new_end : moved_word(edit, index);
+}
+
+static bool is_removed(const struct edit *edit, int64_t index)
+{
+	return index >= edit->start && index < edit->old_end;
+}
+
+static bool relocate_word(const struct program *program, const struct edit *edit, uint32_t index,
+			  uint32_t *word)
+{
+	struct insn insn;
+
+	*word = program->words[index];
+	if (is_removed(edit, index) || !decode_control(*word, &insn))
+		return true;
+	if (insn.kind != ISA_KIND_ADR && insn.flow != ISA_FLOW_JUMP &&
+	    insn.flow != ISA_FLOW_CONDITIONAL && insn.flow != ISA_FLOW_CALL)
+		return true;
+	const int64_t old = index + (insn.imm >> 2);
+	const int64_t target = program_fuel_at(program, index - 1) ? moved_word(edit, old)
+								   : moved_target(edit, old);
+
+	return isa_with_offset(&insn, (target - moved_word(edit, index)) * 4 + (insn.imm & 3),
+			       word);
+}
+
+static bool splits_at(const struct program *program, uint32_t index)
+{
+	const uint32_t macros[] = {program->measure_start, program->measure_end};
+
+	for (size_t i = 0; i < COUNT_OF(macros); i++)
+		if (index > macros[i] && index - macros[i] < PROGRAM_MACRO_WORDS)
+			return true;
+	return program_fuel_at(program, index - 1);
+}
+
+static uint32_t moved_macro(const struct edit *edit, uint32_t index)
+{
+	if (index == PROGRAM_NONE || is_removed(edit, index))
+		return PROGRAM_NONE;
+	return (uint32_t)moved_word(edit, index);
+}
+
+bool program_replace(struct program *program, uint32_t at, uint32_t removed, const uint32_t *words,
+		     uint32_t count, enum program_entry entry)
+{
+	const struct edit edit = {at, (int64_t)at + removed, (int64_t)at + count, entry};
+	uint32_t word;
+
+	if (edit.old_end > program->count ||
+	    moved_word(&edit, program->count) > PROGRAM_MAX_WORDS || splits_at(program, at) ||
+	    splits_at(program, at + removed))
+		return false;
+	for (uint32_t i = 0; i < program->count; i++)
+		if (!relocate_word(program, &edit, i, &word))
+			return false;
+	for (uint32_t i = 0; i < program->count; i++) {
+		relocate_word(program, &edit, i, &word);
+		program->words[i] = word;
+	}
+	memmove(&program->words[edit.new_end], &program->words[edit.old_end],
+		(program->count - at - removed) * sizeof(word));
+	if (count)
+		memcpy(&program->words[at], words, count * sizeof(word));
+	program->count = program->count - removed + count;
+	program->measure_start = moved_macro(&edit, program->measure_start);
+	program->measure_end = moved_macro(&edit, program->measure_end);
+	if (program->fault_handler != PROGRAM_NONE)
+		program->fault_handler = (uint32_t)moved_target(&edit, program->fault_handler);
+	return true;
+}
