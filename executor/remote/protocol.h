@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What assay and its agent say to each other; docs/remote.md describes it. All is little-endian.
+// The header and the first two frame types are the same in every version, so that any two releases
+// can name their mismatch. Any other change, to a struct that travels too, needs a new version.
+#ifndef ASSAY_EXECUTOR_REMOTE_PROTOCOL_H
+#define ASSAY_EXECUTOR_REMOTE_PROTOCOL_H
+
+#include "executor/options.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structs travel as they lie in memory");
+
+#define PROTOCOL_VERSION 1
+#define PROTOCOL_MAX_PAYLOAD 32768
+
+// Each direction has its own magic, so a terminal's echo is never taken for an answer.
+#define PROTOCOL_FROM_HOST 0x487341a5U	// a5 'A' 's' 'H'
+#define PROTOCOL_FROM_AGENT 0x417341a5U // a5 'A' 's' 'A'
+
+struct frame_header {
+	uint32_t magic;
+	uint16_t version;
+	uint16_t type;
+	uint32_t sequence; // each direction counts on from the number in HELLO
+	uint32_t length;
+	uint32_t payload_check; // the low half of XXH64
+	uint32_t header_check;	// the same, of the fields above
+};
+
+enum frame_type {
+	FRAME_HELLO = 1, // host: starts a session
+	FRAME_WELCOME,	 // agent: struct wire_limits. Sequence 0 means "I have just started"
+	FRAME_OPEN,	 // host: struct wire_options
+	FRAME_PROGRAM,	 // host: the used part of a struct program; no answer
+	FRAME_INPUTS,	 // host: struct wire_input and a delta, repeated; no answer
+	FRAME_RUN,	 // host: struct wire_run, a u16 slot for each input, a u16 for each run
+	FRAME_INSPECT,	 // host: a u32, 1 for the thorough checks
+	FRAME_CLOSE,	 // host: ends the session; no answer
+	FRAME_MACHINE,	 // agent, to OPEN: struct machine
+	FRAME_RESULTS,	 // agent, to RUN: a sample's delta and perhaps a final state's, repeated
+	FRAME_DONE,	 // agent: the last of the RESULTS
+	FRAME_REPORT,	 // agent, to INSPECT: struct pmu_report
+	FRAME_FAILURE,	 // agent, in place of any answer: struct wire_failure, then the message
+	FRAME_BUSY,	 // agent, before any answer: it is slow, but alive
+};
+
+// The most that one RUN may ask of an agent. The host splits a larger batch.
+struct wire_limits {
+	uint32_t slots; // inputs that the agent keeps
+	uint32_t runs;
+	uint32_t finals;
+};
+
+#define PROTOCOL_MAX_SLOTS 512
+#define PROTOCOL_MAX_RUNS 4096
+#define PROTOCOL_MAX_FINALS 128
+
+struct wire_options {
+	uint32_t mode;
+	uint32_t probe;
+	uint32_t event;
+	uint32_t flags; // enum setup_flag
+	uint32_t cpu;
+	uint32_t faults;
+	uint32_t page;
+	struct cache_geometry l1d;
+	struct sim_profile profile;
+};
+
+struct wire_input {
+	struct input_seed seed;
+	uint32_t slot;
+	uint32_t seeded; // 1: the delta is from the seed's fill; 0: from zeroes
+};
+
+#define WIRE_UNPROBED 0x8000U // RUN_UNPROBED, in a run's u16
+
+struct wire_run {
+	uint64_t reseed;
+	uint16_t input_count;
+	uint16_t run_count;
+	uint32_t with_finals;
+	struct measure_setup setup;
+};
+
+struct wire_failure {
+	uint32_t status; // enum status
+	uint32_t word;
+};
+
+#endif

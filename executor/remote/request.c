@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/remote/request.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "executor/remote/delta.h"
+
+#define INPUT_MAX_BYTES (sizeof(struct wire_input) + DELTA_MAX_BYTES(sizeof(struct input)))
+
+_Static_assert(sizeof(struct program) <= PROTOCOL_MAX_PAYLOAD, "a program fits one frame");
+
+// As much of a batch as the agent takes at once.
+struct request {
+	struct session *session;
+	struct request_mirror *mirror;
+	const struct batch *batch;
+	uint32_t first_run, run_count;
+	uint32_t first_result, result_count;
+	uint32_t input_count;
+	uint32_t sources[PROTOCOL_MAX_SLOTS]; // each input's index in the batch
+	uint16_t slots[PROTOCOL_MAX_SLOTS];
+	uint16_t order[PROTOCOL_MAX_RUNS];
+};
+
+static bool send_program(struct session *session, struct request_mirror *mirror,
+			 const struct program *program, struct error *error)
+{
+	const size_t size = program_bytes(program);
+
+	if (mirror->has_program && memcmp(&mirror->program, program, size) == 0)
+		return true;
+	memcpy(&mirror->program, program, size);
+	mirror->has_program = true;
+	frame_put(&session->out, program, size);
+	return session_send(session, FRAME_PROGRAM, error);
+}
+
+// Takes runs until a limit is reached, and numbers their inputs in the order of first use. It stops
+// after a probed run where it can, so that a run is not parted from those that prepare it.
+static void plan(struct request *request)
+{
+	const struct wire_limits *limits = &request->session->limits;
+	const struct batch *batch = request->batch;
+	const uint32_t *order = batch->order + request->first_run;
+	const uint32_t left = batch->run_count - request->first_run;
+	uint32_t runs = 0, whole_runs = 0;
+
+	request->input_count = request->result_count = 0;
+	for (; runs < left && runs < limits->runs; runs++) {
+		const uint32_t source = order[runs] & ~RUN_UNPROBED;
+		uint32_t index = 0;
+
+		while (index < request->input_count && request->sources[index] != source)
+			index++;
+		if (index == limits->slots ||
+		    (batch->finals && request->result_count == limits->finals))
+			break;
+		if (index == request->input_count)
+			request->sources[request->input_count++] = source;
+		request->order[runs] = (uint16_t)index;
+		if (order[runs] & RUN_UNPROBED) {
+			request->order[runs] |= WIRE_UNPROBED;
+		} else {
+			request->result_count++;
+			whole_runs = runs + 1;
+		}
+	}
+	request->run_count = runs < left && whole_runs ? whole_runs : runs;
+}
+
+static void put_input(struct request *request, uint32_t source, uint32_t slot)
+{
+	const struct batch *batch = request->batch;
+	struct wire_input wire = {.slot = slot, .seeded = batch->seeds != NULL};
+	struct input base;
+
+	if (batch->seeds) {
+		wire.seed = batch->seeds[source];
+		input_fill(&base, &wire.seed);
+	} else {
+		memset(&base, 0, sizeof(base));
+	}
+	frame_put(&request->session->out, &wire, sizeof(wire));
+	delta_put(&request->session->out, batch->inputs[source], &base, sizeof(base));
+}
+
+// The slot that holds these bytes, or else `count`.
+static uint32_t find_slot(const struct request_mirror *mirror, uint32_t count, XXH128_hash_t hash)
+{
+	uint32_t slot = 0;
+
+	while (slot < count &&
+	       (mirror->slots[slot].hash[0] != hash.low64 ||
+		mirror->slots[slot].hash[1] != hash.high64 || !mirror->slots[slot].request))
+		slot++;
+	return slot;
+}
+
+// The slot that was filled longest ago, of those that this request does not use.
+static uint32_t free_slot(struct request_mirror *mirror, uint32_t count)
+{
+	for (;;) {
+		const uint32_t slot = mirror->next_slot;
+
+		mirror->next_slot = (slot + 1) % count;
+		if (mirror->slots[slot].request != mirror->requests)
+			return slot;
+	}
+}
+
+static bool send_inputs(struct request *request, struct error *error)
+{
+	struct request_mirror *mirror = request->mirror;
+	struct session *session = request->session;
+	const uint32_t count = session->limits.slots;
+
+	mirror->requests++;
+	for (uint32_t i = 0; i < request->input_count; i++) {
+		const uint32_t source = request->sources[i];
+		const XXH128_hash_t hash =
+			XXH3_128bits(request->batch->inputs[source], sizeof(struct input));
+		uint32_t slot = find_slot(mirror, count, hash);
+
+		if (slot == count) {
+			if (frame_room(&session->out) < INPUT_MAX_BYTES &&
+			    !session_send(session, FRAME_INPUTS, error))
+				return false;
+			slot = free_slot(mirror, count);
+			put_input(request, source, slot);
+		}
+		mirror->slots[slot] =
+			(struct request_slot){{hash.low64, hash.high64}, mirror->requests};
+		request->slots[i] = (uint16_t)slot;
+	}
+	return !session->out.header.length || session_send(session, FRAME_INPUTS, error);
+}
+
+static bool send_run(struct request *request, const struct measure_setup *setup,
+		     struct error *error)
+{
+	struct frame *out = &request->session->out;
+	struct wire_run run;
+
+	memset(&run, 0, sizeof(run));
+	run.reseed = request->first_run ? 0 : request->batch->reseed;
+	run.input_count = (uint16_t)request->input_count;
+	run.run_count = (uint16_t)request->run_count;
+	run.with_finals = request->batch->finals != NULL;
+	run.setup = *setup;
+	frame_put(out, &run, sizeof(run));
+	frame_put(out, request->slots, request->input_count * sizeof(request->slots[0]));
+	frame_put(out, request->order, request->run_count * sizeof(request->order[0]));
+	return session_send(request->session, FRAME_RUN, error);
+}
+
+// Takes the request's `index`th result, which belongs to the batch's `run`.
+static bool take_result(const struct request *request, uint32_t index, uint32_t run)
+{
+	const struct batch *batch = request->batch;
+	const uint32_t result = request->first_result + index;
+	struct sample *sample = &batch->samples[result];
+	struct frame *in = &request->session->in;
+
+	*sample = index ? sample[-1] : (struct sample){0};
+	if (!delta_take(in, sample, sizeof(*sample)))
+		return false;
+	if (!batch->finals)
+		return true;
+	delta_final_base(batch->inputs[batch->order[run]], &batch->finals[result]);
+	return delta_take(in, &batch->finals[result], sizeof(batch->finals[result]));
+}
+
+static bool receive_results(const struct request *request, struct error *error)
+{
+	struct session *session = request->session;
+	const struct frame_header *header = &session->in.header;
+	uint32_t index = 0, run = request->first_run;
+
+	do {
+		if (!session_receive(session, error))
+			return false;
+		if (header->type != FRAME_RESULTS && header->type != FRAME_DONE)
+			return session_malformed(session, error);
+		while (frame_left(&session->in)) {
+			if (index == request->result_count)
+				return session_malformed(session, error);
+			while (request->batch->order[run] & RUN_UNPROBED)
+				run++;
+			if (!take_result(request, index++, run++))
+				return session_malformed(session, error);
+		}
+	} while (header->type != FRAME_DONE);
+	return index == request->result_count || session_malformed(session, error);
+}
+
+bool request_run(struct session *session, struct request_mirror *mirror,
+		 const struct measure_setup *setup, const struct batch *batch, struct error *error)
+{
+	struct request request = {.session = session, .mirror = mirror, .batch = batch};
+
+	if (!send_program(session, mirror, batch->program, error))
+		return false;
+	while (request.first_run < batch->run_count) {
+		plan(&request);
+		if (!send_inputs(&request, error) || !send_run(&request, setup, error) ||
+		    !receive_results(&request, error))
+			return false;
+		request.first_run += request.run_count;
+		request.first_result += request.result_count;
+	}
+	return true;
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/remote/server.h"
+
+#include "executor/core/pmu.h"
+#include "executor/remote/delta.h"
+
+#define RESULT_MAX_BYTES                                                                           \
+	(DELTA_MAX_BYTES(sizeof(struct sample)) + DELTA_MAX_BYTES(sizeof(struct final_state)))
+
+_Static_assert(RESULT_MAX_BYTES <= PROTOCOL_MAX_PAYLOAD, "a result fits one frame");
+_Static_assert(sizeof(struct pmu_report) <= PROTOCOL_MAX_PAYLOAD, "a report fits one frame");
+
+bool server_fail(struct error *error, enum status status, uint32_t word, const char *message)
+{
+	size_t length = strlen(message);
+
+	if (length >= sizeof(error->message))
+		length = sizeof(error->message) - 1;
+	error->status = status;
+	error->word = word;
+	memcpy(error->message, message, length);
+	error->message[length] = '\0';
+	return false;
+}
+
+// A link that cannot be written shows at the next read.
+static void answer(struct server *server, enum frame_type type)
+{
+	frame_send(&server->out, type, server->link);
+}
+
+static void answer_failure(struct server *server)
+{
+	const struct wire_failure failure = {server->error.status, server->error.word};
+
+	frame_put(&server->out, &failure, sizeof(failure));
+	frame_put(&server->out, server->error.message, strlen(server->error.message));
+	answer(server, FRAME_FAILURE);
+}
+
+static void end_session(struct server *server)
+{
+	if (server->backend)
+		server->backend->ops->close(server->backend);
+	server->backend = NULL;
+	server->in_session = false;
+	server->has_program = false;
+	memset(server->filled, 0, sizeof(server->filled));
+}
+
+void server_break(struct server *server, const char *cause)
+{
+	if (!server->in_session)
+		return;
+	server_fail(&server->error, STATUS_CANNOT_MEASURE, ERROR_NO_WORD, cause);
+	answer_failure(server);
+	end_session(server);
+}
+
+static void welcome(struct server *server, uint32_t sequence)
+{
+	const struct wire_limits limits = {PROTOCOL_MAX_SLOTS, PROTOCOL_MAX_RUNS,
+					   PROTOCOL_MAX_FINALS};
+
+	end_session(server);
+	server->out.sequence = sequence;
+	frame_put(&server->out, &limits, sizeof(limits));
+	answer(server, FRAME_WELCOME);
+}
+
+// Each serve_*() gives false for a malformed request. A backend's refusal is an ordinary answer.
+static bool serve_open(struct server *server)
+{
+	struct wire_options wire;
+
+	if (server->backend || !frame_take(&server->in, &wire, sizeof(wire)) ||
+	    frame_left(&server->in) || wire.mode >= MEASURE_MODE_COUNT ||
+	    wire.probe >= PROBE_KIND_COUNT)
+		return false;
+	wire.profile.name[sizeof(wire.profile.name) - 1] = '\0';
+	const struct executor_options options = {
+		.mode = wire.mode,
+		.probe = wire.probe,
+		.event = wire.event,
+		.block_store_bypass = wire.flags & SETUP_BLOCK_STORE_BYPASS,
+		.dit = wire.flags & SETUP_DIT,
+		.cpu = wire.cpu,
+		.faults = wire.faults,
+		.page = wire.page,
+		.l1d = wire.l1d,
+		.profile = wire.profile,
+	};
+
+	server->backend = server->open(&options, &server->error);
+	if (!server->backend) {
+		answer_failure(server);
+		return true;
+	}
+	frame_put(&server->out, &server->backend->machine, sizeof(struct machine));
+	answer(server, FRAME_MACHINE);
+	return true;
+}
+
+static bool marks_a_word(const struct program *program, uint32_t mark)
+{
+	return mark == PROGRAM_NONE || mark <= program->count;
+}
+
+static bool serve_program(struct server *server)
+{
+	struct program *program = &server->program;
+
+	server->has_program =
+		frame_take(&server->in, program, offsetof(struct program, words)) &&
+		program->count <= PROGRAM_MAX_WORDS &&
+		frame_take(&server->in, program->words, program->count * sizeof(uint32_t)) &&
+		!frame_left(&server->in) && marks_a_word(program, program->measure_start) &&
+		marks_a_word(program, program->measure_end) &&
+		marks_a_word(program, program->fault_handler);
+	return server->has_program;
+}
+
+static bool serve_inputs(struct server *server)
+{
+	while (frame_left(&server->in)) {
+		struct wire_input wire;
+
+		if (!frame_take(&server->in, &wire, sizeof(wire)) ||
+		    wire.slot >= PROTOCOL_MAX_SLOTS || wire.seed.entropy_bits > 64)
+			return false;
+		struct input *input = &server->slots[wire.slot];
+
+		if (wire.seeded)
+			input_fill(input, &wire.seed);
+		else
+			memset(input, 0, sizeof(*input));
+		if (!delta_take(&server->in, input, sizeof(*input)))
+			return false;
+		server->filled[wire.slot] = true;
+	}
+	return true;
+}
+
+static bool take_slots(struct server *server, uint32_t count)
+{
+	if (count > PROTOCOL_MAX_SLOTS)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		uint16_t slot;
+
+		if (!frame_take(&server->in, &slot, sizeof(slot)) || slot >= PROTOCOL_MAX_SLOTS ||
+		    !server->filled[slot])
+			return false;
+		server->inputs[i] = &server->slots[slot];
+	}
+	return true;
+}
+
+static bool take_order(struct server *server, const struct wire_run *run)
+{
+	uint32_t probed = 0;
+
+	if (run->run_count > PROTOCOL_MAX_RUNS)
+		return false;
+	for (uint32_t i = 0; i < run->run_count; i++) {
+		uint16_t entry;
+
+		if (!frame_take(&server->in, &entry, sizeof(entry)) ||
+		    (entry & ~WIRE_UNPROBED) >= run->input_count)
+			return false;
+		server->order[i] = entry & ~WIRE_UNPROBED;
+		if (entry & WIRE_UNPROBED)
+			server->order[i] |= RUN_UNPROBED;
+		else
+			probed++;
+	}
+	return !run->with_finals || probed <= PROTOCOL_MAX_FINALS;
+}
+
+static void answer_results(struct server *server, const struct batch *batch)
+{
+	static const struct sample blank;
+	uint32_t result = 0;
+
+	for (uint32_t run = 0; run < batch->run_count; run++) {
+		if (batch->order[run] & RUN_UNPROBED)
+			continue;
+		if (frame_room(&server->out) < RESULT_MAX_BYTES)
+			answer(server, FRAME_RESULTS);
+		delta_put(&server->out, &batch->samples[result],
+			  result ? &batch->samples[result - 1] : &blank, sizeof(blank));
+		if (batch->finals) {
+			delta_final_base(batch->inputs[batch->order[run]], &server->final_base);
+			delta_put(&server->out, &batch->finals[result], &server->final_base,
+				  sizeof(server->final_base));
+		}
+		result++;
+	}
+	answer(server, FRAME_DONE);
+}
+
+static bool serve_run(struct server *server)
+{
+	struct wire_run run;
+
+	if (!server->backend || !server->has_program ||
+	    !frame_take(&server->in, &run, sizeof(run)) || !take_slots(server, run.input_count) ||
+	    !take_order(server, &run) || frame_left(&server->in))
+		return false;
+	const struct batch batch = {
+		.program = &server->program,
+		.inputs = server->inputs,
+		.order = server->order,
+		.input_count = run.input_count,
+		.run_count = run.run_count,
+		.reseed = run.reseed,
+		.samples = server->samples,
+		.finals = run.with_finals ? server->finals : NULL,
+	};
+
+	if (server->backend->ops->run(server->backend, &run.setup, &batch, &server->error))
+		answer_results(server, &batch);
+	else
+		answer_failure(server);
+	return true;
+}
+
+static bool serve_inspect(struct server *server)
+{
+	struct pmu_report report;
+	uint32_t thorough;
+
+	if (!server->backend || !frame_take(&server->in, &thorough, sizeof(thorough)) ||
+	    frame_left(&server->in))
+		return false;
+	memset(&report, 0, sizeof(report));
+	if (!server->backend->ops->inspect(server->backend, thorough, &report, &server->error)) {
+		answer_failure(server);
+		return true;
+	}
+	frame_put(&server->out, &report, sizeof(report));
+	answer(server, FRAME_REPORT);
+	return true;
+}
+
+static bool serve_request(struct server *server)
+{
+	switch (server->in.header.type) {
+	case FRAME_OPEN:
+		return serve_open(server);
+	case FRAME_PROGRAM:
+		return serve_program(server);
+	case FRAME_INPUTS:
+		return serve_inputs(server);
+	case FRAME_RUN:
+		return serve_run(server);
+	case FRAME_INSPECT:
+		return serve_inspect(server);
+	default:
+		return false;
+	}
+}
+
+// False once the host has ended its session.
+static bool serve_frame(struct server *server)
+{
+	const struct frame_header *header = &server->in.header;
+
+	if (header->type == FRAME_HELLO) {
+		welcome(server, header->sequence);
+		server->in.sequence = header->sequence + 1;
+		server->in_session = true;
+	} else if (!server->in_session || header->sequence != server->in.sequence++) {
+		server_break(server, "a frame from the host was lost or repeated");
+	} else if (header->type == FRAME_CLOSE) {
+		return false;
+	} else if (!serve_request(server)) {
+		server_break(server, "a request from the host was malformed");
+	}
+	return true;
+}
+
+void server_start(struct server *server, struct link *link, server_opener *open)
+{
+	server->link = link;
+	server->open = open;
+	server->backend = NULL;
+	frame_init(&server->in, PROTOCOL_FROM_HOST);
+	frame_init(&server->out, PROTOCOL_FROM_AGENT);
+	welcome(server, 0);
+}
+
+bool server_run(struct server *server)
+{
+	for (;;) {
+		const enum frame_status status =
+			frame_receive(&server->in, PROTOCOL_FROM_HOST, server->link);
+
+		if (status == FRAME_LINK_DOWN || (status == FRAME_WHOLE && !serve_frame(server))) {
+			end_session(server);
+			return status == FRAME_WHOLE;
+		}
+		if (status == FRAME_OTHER_VERSION)
+			welcome(server, 0); // its header tells the host our version
+		else if (status != FRAME_WHOLE)
+			server_break(server, "a frame from the host was corrupt; check the link");
+	}
+}
+
+void server_busy(struct server *server)
+{
+	answer(server, FRAME_BUSY);
+}
