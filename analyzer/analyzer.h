@@ -64,6 +64,17 @@ struct evidence {
 	uint64_t trace_hash;
 };
 
+#define CAUSE_SHAPE_BYTES 160
+
+// What in the model accounts for a violation.
+struct cause {
+	bool explained;
+	uint32_t clauses; // enum execution_clause; 0 if the accesses that differ are architectural
+	uint32_t origin;  // the word at which speculation starts, or PROGRAM_NONE
+	uint32_t transmitter;	       // the word whose access shows, or PROGRAM_NONE
+	char shape[CAUSE_SHAPE_BYTES]; // the same for findings of one kind
+};
+
 enum verdict_kind {
 	VERDICT_CLEAN,
 	VERDICT_VIOLATION,
@@ -75,8 +86,9 @@ enum verdict_kind {
 struct verdict {
 	enum verdict_kind kind;
 	struct evidence evidence; // of a violation
-	uint32_t input;		  // of a mismatch
-	char reason[256];	  // for a mismatch, and for an inconclusive test case
+	struct cause cause;
+	uint32_t input;	  // of a mismatch
+	char reason[256]; // for a mismatch, and for an inconclusive test case
 };
 
 // Totals since analyzer_create().
@@ -103,6 +115,13 @@ void analyzer_destroy(struct analyzer *analyzer);
 // `test_case` then points at the analyzer's own inputs, until its next call.
 bool analyzer_fuzz(struct analyzer *analyzer, const struct program *program, uint32_t count,
 		   uint64_t seed, struct test_case *test_case, struct verdict *verdict,
+		   struct error *error);
+
+// The two halves of analyzer_fuzz(). The first measures nothing, so it may run on one thread while
+// another analyzer uses the executor. Original i is input_fill() of inputs_seed(options, seed, i).
+bool analyzer_prepare(struct analyzer *analyzer, const struct program *program, uint32_t count,
+		      uint64_t seed, struct error *error);
+bool analyzer_test(struct analyzer *analyzer, struct test_case *test_case, struct verdict *verdict,
 		   struct error *error);
 
 // Tests the given inputs, with more care than analyzer_fuzz() spends. `hint`, if not NULL, is the

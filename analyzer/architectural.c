@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/architectural.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analyzer/fence.h"
+
+#define CHUNK 16 // inputs in one batch: each returns the whole sandbox
+
+// The two results of a chunk of inputs: the CPU's, and what it should have been.
+struct comparison {
+	const struct program
+		*fenced; // the reference is this program on the CPU; if NULL, the model
+	struct program twin;
+	uint32_t compared;
+	struct sample samples[2][CHUNK];
+	struct final_state finals[2][CHUNK];
+	struct trace traces[CHUNK];
+};
+
+static bool differ(uint64_t actual, uint64_t wanted, const char *name, int32_t number,
+		   const char *reference, struct verdict *verdict)
+{
+	char place[32];
+
+	if (actual == wanted)
+		return false;
+	snprintf(place, sizeof(place), number == INT32_MIN ? "%s" : "%s%" PRId32, name, number);
+	verdict_set(verdict, VERDICT_MISMATCH,
+		    "%s is 0x%" PRIx64 " on the CPU, but 0x%" PRIx64 " %s", place, actual, wanted,
+		    reference);
+	return true;
+}
+
+static bool states_differ(const struct final_state *actual, const struct final_state *wanted,
+			  bool fenced, struct verdict *verdict)
+{
+	const char *reference = fenced ? "with fences" : "in the model";
+
+	if (memcmp(actual, wanted, sizeof(*actual)) == 0)
+		return false;
+	for (int32_t i = 0; i < REG_GENERAL; i++) {
+		// Fences move the code, and these two may hold its addresses.
+		if (fenced && (i == REG_ADDRESS_A || i == REG_ADDRESS_B))
+			continue;
+		if (differ(actual->x[i], wanted->x[i], "x", i, reference, verdict))
+			return true;
+	}
+	for (int32_t i = 0; i < 64; i++)
+		if (differ(actual->v[i / 2][i % 2], wanted->v[i / 2][i % 2],
+			   i % 2 ? "the high half of v" : "the low half of v", i / 2, reference,
+			   verdict))
+			return true;
+	for (int32_t i = 0; i < SANDBOX_BYTES; i++)
+		if (differ(actual->memory[i], wanted->memory[i], "the byte at offset ",
+			   i - SANDBOX_PAD, reference, verdict))
+			return true;
+	return differ(actual->nzcv, wanted->nzcv, "NZCV", INT32_MIN, reference, verdict) ||
+	       differ(actual->fpsr, wanted->fpsr, "FPSR", INT32_MIN, reference, verdict);
+}
+
+static bool run_chunk(struct analyzer *analyzer, const struct test_case *test_case, uint32_t first,
+		      uint32_t count, struct comparison *comparison, struct error *error)
+{
+	const struct input *inputs[CHUNK];
+	uint32_t order[CHUNK];
+	struct batch batch = {.inputs = inputs,
+			      .seeds = test_case->seeds ? &test_case->seeds[first] : NULL,
+			      .order = order,
+			      .input_count = count,
+			      .run_count = count};
+
+	for (uint32_t i = 0; i < count; i++) {
+		inputs[i] = &test_case->inputs[first + i];
+		order[i] = i;
+	}
+	for (uint32_t side = 0; side < (comparison->fenced ? 2U : 1U); side++) {
+		batch.program = side ? comparison->fenced : test_case->program;
+		batch.samples = comparison->samples[side];
+		batch.finals = comparison->finals[side];
+		if (!rig_run(analyzer, &batch, error))
+			return false;
+	}
+	return true;
+}
+
+static bool trace_chunk(struct analyzer *analyzer, const struct test_case *test_case,
+			uint32_t first, uint32_t count, struct comparison *comparison,
+			struct error *error)
+{
+	const struct contract sequential = {.observation = OBSERVE_NONE, .window = 1};
+
+	rig_charge(analyzer, &analyzer->totals.model_seconds);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct trace_request request = {.contract = &sequential,
+						      .final = &comparison->finals[1][i],
+						      .coverage = &analyzer->totals.coverage};
+
+		if (!model_trace(analyzer->model, &test_case->inputs[first + i], &request,
+				 &comparison->traces[i], error)) {
+			error_prefix(error, "input %u", first + i);
+			return false;
+		}
+	}
+	rig_charge(analyzer, &analyzer->totals.analyze_seconds);
+	return true;
+}
+
+static bool faults_differ(const struct sample *sample, const struct trace *trace,
+			  struct verdict *verdict)
+{
+	const bool faulted = sample->flags & SAMPLE_FAULT;
+
+	if (faulted == (trace->fault != 0))
+		return false;
+	if (faulted)
+		verdict_set(verdict, VERDICT_MISMATCH,
+			    "the CPU faults at word %u (syndrome 0x%x), but the model does not",
+			    sample->fault_word, sample->syndrome);
+	else
+		verdict_set(verdict, VERDICT_MISMATCH, "the model faults, but the CPU does not");
+	return true;
+}
+
+static bool compare_range(struct analyzer *analyzer, const struct test_case *test_case,
+			  uint32_t first, uint32_t end, struct comparison *comparison,
+			  struct verdict *verdict, struct error *error)
+{
+	for (; first < end; first += CHUNK) {
+		const uint32_t count = end - first < CHUNK ? end - first : CHUNK;
+
+		// The model goes first: it refuses an input that would leave the sandbox.
+		if (!trace_chunk(analyzer, test_case, first, count, comparison, error) ||
+		    !run_chunk(analyzer, test_case, first, count, comparison, error))
+			return false;
+		for (uint32_t i = 0; i < count; i++) {
+			if (comparison->traces[i].ambiguous)
+				continue;
+			comparison->compared++;
+			if (faults_differ(&comparison->samples[0][i], &comparison->traces[i],
+					  verdict) ||
+			    states_differ(&comparison->finals[0][i], &comparison->finals[1][i],
+					  comparison->fenced, verdict)) {
+				verdict->input = first + i;
+				return true;
+			}
+		}
+	}
+	return true;
+}
+
+static struct comparison *start(struct analyzer *analyzer, struct error *error)
+{
+	struct comparison *comparison =
+		rig_reserve(&analyzer->finals, 1, sizeof(*comparison), error);
+
+	if (comparison) {
+		comparison->fenced = NULL;
+		comparison->compared = 0;
+	}
+	return comparison;
+}
+
+bool architectural_check(struct analyzer *analyzer, const struct test_case *test_case,
+			 uint32_t input, struct verdict *verdict, struct error *error)
+{
+	struct comparison *comparison = start(analyzer, error);
+
+	return comparison &&
+	       compare_range(analyzer, test_case, input, input + 1, comparison, verdict, error);
+}
+
+bool architectural_test(struct analyzer *analyzer, const struct test_case *test_case,
+			struct verdict *verdict, struct error *error)
+{
+	struct comparison *comparison = start(analyzer, error);
+
+	if (!comparison)
+		return false;
+	if (analyzer->options.fuzzer == FUZZER_ARCHDIFF) {
+		if (!fence_everything(test_case->program, &comparison->twin))
+			return fail(error, STATUS_BAD_INPUT,
+				    "the program is too long to add fences to");
+		comparison->fenced = &comparison->twin;
+	}
+	if (!compare_range(analyzer, test_case, 0, test_case->input_count, comparison, verdict,
+			   error))
+		return false;
+	if (!comparison->compared)
+		verdict_set(verdict, VERDICT_INCONCLUSIVE,
+			    "the architecture allows several results for every input");
+	return true;
+}

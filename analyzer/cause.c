@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/cause.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analyzer/divergence.h"
+#include "analyzer/fence.h"
+
+#define TRAINED_CLAUSES (CLAUSE_COND | CLAUSE_BTB) // those that need a mistrained predictor
+
+struct experiments {
+	struct analyzer *analyzer;
+	struct test_case test_case; // the duel's, with `program` as its program
+	struct duel duel;
+	double effect;
+	struct program program;
+};
+
+static bool persists(struct experiments *experiments, bool *shows, struct error *error)
+{
+	struct duel_result result;
+
+	if (!duel_probe(experiments->analyzer, &experiments->duel, experiments->effect / 2, &result,
+			error))
+		return false;
+	*shows = result.outcome == DUEL_DIFFERENT;
+	return true;
+}
+
+// A fence where one candidate's speculation starts often stops the other's too. So the candidates
+// are also told apart by whether the leak needs other inputs to mistrain the CPU.
+static bool break_tie(struct experiments *experiments, const struct program *program,
+		      const struct covers *covers, uint32_t *choice, struct error *error)
+{
+	bool untrained;
+	uint32_t best = 0;
+
+	memcpy(&experiments->program, program, program_bytes(program));
+	experiments->duel.self_trained = true;
+	if (!persists(experiments, &untrained, error))
+		return false;
+	experiments->duel.self_trained = false;
+	for (uint32_t i = 0; i < covers->count; i++) {
+		const bool needs_training = covers->clauses[i] & TRAINED_CLAUSES;
+		bool shows = false;
+
+		if (fence_origin(program, covers->witness[i].origin, covers->clauses[i],
+				 &experiments->program) &&
+		    !persists(experiments, &shows, error))
+			return false;
+		const uint32_t score = (shows ? 0U : 2U) + (needs_training != untrained);
+
+		if (score > best) {
+			best = score;
+			*choice = i;
+		}
+	}
+	return true;
+}
+
+// Chooses among the covers, or empties them.
+static bool experiment(struct experiments *experiments, const struct program *program,
+		       enum cause_effort effort, struct covers *covers, uint32_t *choice,
+		       struct error *error)
+{
+	bool shows = false;
+
+	if (effort == CAUSE_THOROUGH && covers->clauses[0] &&
+	    fence_everything(program, &experiments->program) &&
+	    !persists(experiments, &shows, error))
+		return false;
+	if (shows)
+		covers->count = 0;
+	return covers->count < 2 || break_tie(experiments, program, covers, choice, error);
+}
+
+static bool choose(struct analyzer *analyzer, const struct duel *duel,
+		   const struct duel_result *result, enum cause_effort effort,
+		   struct covers *covers, uint32_t *choice, struct error *error)
+{
+	if (covers->count < (effort == CAUSE_THOROUGH ? 1U : 2U))
+		return true;
+	struct experiments *experiments = malloc(sizeof(*experiments));
+
+	if (!experiments)
+		return fail_memory(error);
+	experiments->analyzer = analyzer;
+	experiments->effect = result->evidence.effect;
+	experiments->test_case = *duel->test_case;
+	experiments->test_case.program = &experiments->program;
+	duel_from_evidence(&experiments->test_case, duel->traces, &result->evidence,
+			   &experiments->duel);
+	experiments->duel.only_expected = true;
+	const bool ok =
+		experiment(experiments, duel->test_case->program, effort, covers, choice, error);
+
+	free(experiments);
+	return ok;
+}
+
+static const char *origin_name(const struct program *program, const struct access *access)
+{
+	static const char *const by_flow[] = {
+		[ISA_FLOW_JUMP] = "a jump",
+		[ISA_FLOW_CONDITIONAL] = "a conditional branch",
+		[ISA_FLOW_CALL] = "a call",
+		[ISA_FLOW_INDIRECT] = "an indirect branch",
+		[ISA_FLOW_INDIRECT_CALL] = "an indirect call",
+		[ISA_FLOW_RETURN] = "a return",
+		[ISA_FLOW_UNDEFINED] = "an undefined instruction",
+		[ISA_FLOW_BREAKPOINT] = "a breakpoint",
+	};
+	struct insn insn;
+
+	if (access->origin >= program->count || !isa_decode(program->words[access->origin], &insn))
+		return "an instruction";
+	if (insn.flow != ISA_FLOW_NEXT)
+		return by_flow[insn.flow];
+	return access->clauses & CLAUSE_BPAS ? "a bypassed store" : "a faulting access";
+}
+
+static void describe(const struct program *program, const struct access *access,
+		     struct cause *cause)
+{
+	const char *transmitter = access->kind & ISA_PREFETCH ? "prefetch"
+				  : access->kind & ISA_STORE  ? "store"
+							      : "load";
+
+	if (!access->depth)
+		snprintf(cause->shape, sizeof(cause->shape), "an architectural %s", transmitter);
+	else
+		snprintf(cause->shape, sizeof(cause->shape), "a %s past %s%s", transmitter,
+			 origin_name(program, access), access->depth > 1 ? ", nested" : "");
+}
+
+bool cause_find(struct analyzer *analyzer, const struct duel *duel,
+		const struct duel_result *result, enum cause_effort effort, struct cause *cause,
+		struct error *error)
+{
+	const struct test_case *test_case = duel->test_case;
+	const struct input *const pair[2] = {&test_case->inputs[duel->pair[0]],
+					     &test_case->inputs[duel->pair[1]]};
+	struct covers covers;
+	uint32_t choice = 0;
+
+	if (!divergence_covers(analyzer, test_case->program, pair, result->higher, &covers,
+			       error) ||
+	    !choose(analyzer, duel, result, effort, &covers, &choice, error))
+		return false;
+	*cause = (struct cause){.origin = PROGRAM_NONE, .transmitter = PROGRAM_NONE};
+	if (!covers.count) {
+		snprintf(cause->shape, sizeof(cause->shape), "%s",
+			 rig_times_victim(analyzer)
+				 ? "a time that depends on data"
+				 : "cache lines that no known clause accounts for");
+		return true;
+	}
+	cause->explained = true;
+	cause->clauses = covers.clauses[choice];
+	cause->origin = covers.witness[choice].origin;
+	cause->transmitter = covers.witness[choice].word;
+	describe(test_case->program, &covers.witness[choice], cause);
+	return true;
+}

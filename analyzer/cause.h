@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Names the mechanism behind a confirmed difference.
+#ifndef ASSAY_ANALYZER_CAUSE_H
+#define ASSAY_ANALYZER_CAUSE_H
+
+#include "analyzer/duel.h"
+
+enum cause_effort {
+	CAUSE_QUICK,	// measure only to break a tie
+	CAUSE_THOROUGH, // also check that fences close the leak: if not, it is not speculative
+};
+
+// The duel's program is loaded, and is so again afterwards.
+bool cause_find(struct analyzer *analyzer, const struct duel *duel,
+		const struct duel_result *result, enum cause_effort effort, struct cause *cause,
+		struct error *error);
+
+#endif

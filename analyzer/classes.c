@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/classes.h"
+
+#include <stdlib.h>
+
+struct member {
+	uint64_t hash;
+	uint32_t input;
+};
+
+static bool fill(struct analyzer *analyzer, uint32_t count, uint64_t seed, struct error *error)
+{
+	const uint64_t room = (uint64_t)count * analyzer->options.inputs_per_class;
+
+	if (room > INPUT_MAX_COUNT)
+		return fail(error, STATUS_BAD_INPUT,
+			    "%u inputs times inputs_per_class %u is past the limit of %u", count,
+			    analyzer->options.inputs_per_class, INPUT_MAX_COUNT);
+	struct input *inputs = rig_reserve(&analyzer->inputs, room, sizeof(*inputs), error);
+	struct input_seed *seeds = rig_reserve(&analyzer->seeds, room, sizeof(*seeds), error);
+
+	if (!inputs || !seeds)
+		return false;
+	for (uint32_t i = 0; i < room; i++)
+		seeds[i] = inputs_seed(&analyzer->options.inputs, seed, i);
+	for (uint32_t i = 0; i < count; i++)
+		input_fill(&inputs[i], &seeds[i]);
+	return true;
+}
+
+bool classes_fill(struct analyzer *analyzer, const struct program *program, uint32_t count,
+		  uint64_t seed, struct test_case *test_case, struct error *error)
+{
+	rig_charge(analyzer, &analyzer->totals.generate_seconds);
+	if (!fill(analyzer, count, seed, error))
+		return false;
+	*test_case = (struct test_case){
+		.program = program,
+		.inputs = analyzer->inputs.data,
+		.seeds = analyzer->seeds.data,
+		.input_count = count,
+		.seed = seed,
+	};
+	return true;
+}
+
+static bool trace_inputs(struct analyzer *analyzer, struct classes *classes, uint32_t first,
+			 uint32_t end, struct taint *taints, struct error *error)
+{
+	struct trace_request request = {
+		.contract = &analyzer->options.contract,
+		.nesting = classes->nesting,
+		.coverage = &analyzer->totals.coverage,
+	};
+
+	rig_charge(analyzer, &analyzer->totals.model_seconds);
+	for (uint32_t i = first; i < end; i++) {
+		request.taint = taints ? &taints[i] : NULL;
+		if (!model_trace(analyzer->model, &classes->test_case.inputs[i], &request,
+				 &classes->traces[i], error)) {
+			error_prefix(error, "input %u", i);
+			return false;
+		}
+		if (analyzer->stop && *analyzer->stop)
+			return fail(error, STATUS_INTERRUPTED, "interrupted");
+	}
+	return true;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left;
+	const struct member *b = right;
+
+	if (a->hash != b->hash)
+		return a->hash < b->hash ? -1 : 1;
+	return a->input < b->input ? -1 : 1;
+}
+
+// Sets next[i] to the following member of i's class, in a ring, for the first `count` inputs. An
+// input that the model cannot decide gets PROGRAM_NONE.
+static bool link_classes(struct analyzer *analyzer, struct classes *classes, uint32_t count,
+			 uint32_t *next, struct error *error)
+{
+	struct member *members = rig_reserve(&analyzer->members, count, sizeof(*members), error);
+	uint32_t used = 0;
+
+	if (!members)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		next[i] = PROGRAM_NONE;
+		if (classes_decided(&classes->traces[i]))
+			members[used++] = (struct member){classes->traces[i].hash, i};
+	}
+	classes->undecided = count - used;
+	qsort(members, used, sizeof(*members), compare_members);
+	for (uint32_t i = 0, first = 0; i < used; i++) {
+		const bool last = i + 1 == used || members[i + 1].hash != members[i].hash;
+
+		next[members[i].input] = members[last ? first : i + 1].input;
+		if (last)
+			first = i + 1;
+	}
+	return true;
+}
+
+static bool comparable(const struct classes *classes, uint32_t a, uint32_t b)
+{
+	const struct input *inputs = classes->test_case.inputs;
+
+	return classes->traces[a].hash == classes->traces[b].hash &&
+	       classes_decided(&classes->traces[b]) &&
+	       memcmp(&inputs[a], &inputs[b], sizeof(inputs[a])) != 0;
+}
+
+// Fills column `input` of a plan that is `width` wide. Row 0 takes the next member of the class,
+// not the input itself: where taint is coarser than the contract, as with one bit of a loaded word,
+// only other members differ in the rest.
+static bool fill_column(const struct classes *classes, uint32_t input, uint32_t mate,
+			uint32_t width, uint32_t *column)
+{
+	const bool boosted = classes->test_case.originals != 0;
+	bool compares = false;
+
+	column[0] = mate;
+	for (uint32_t row = 1; row < classes->plan.rows; row++) {
+		const uint32_t other = boosted ? row * width + input : input;
+		const bool usable = comparable(classes, mate, other);
+
+		column[row * width] = usable ? other : mate;
+		compares |= usable;
+	}
+	return compares;
+}
+
+// Closes the gaps between rows that were laid out `width` apart.
+static void pack_rows(struct plan *plan, uint32_t width)
+{
+	for (uint32_t row = 1; row < plan->rows; row++)
+		memmove(&plan->cells[row * plan->columns], &plan->cells[row * width],
+			plan->columns * sizeof(plan->cells[0]));
+}
+
+// With `keep_loners`, an input without a classmate keeps its column, since it may train the CPU.
+static bool lay_out(struct analyzer *analyzer, struct classes *classes, bool keep_loners,
+		    struct error *error)
+{
+	const struct test_case *test_case = &classes->test_case;
+	const uint32_t width = test_case->originals ? test_case->originals : test_case->input_count;
+	struct plan *plan = &classes->plan;
+
+	rig_charge(analyzer, &analyzer->totals.analyze_seconds);
+	*plan = (struct plan){.rows = test_case->originals ? test_case->input_count / width : 2};
+	plan->cells =
+		rig_reserve(&analyzer->cells, (plan->rows + 2) * width, sizeof(uint32_t), error);
+	if (!plan->cells)
+		return false;
+	uint32_t *next = &plan->cells[plan->rows * width];
+	uint32_t *counted = memset(next + width, 0, width * sizeof(uint32_t));
+
+	if (!link_classes(analyzer, classes, width, next, error))
+		return false;
+	classes->count = 0;
+	for (uint32_t i = 0; i < width; i++) {
+		if (next[i] == PROGRAM_NONE)
+			continue;
+		const bool compares =
+			fill_column(classes, i, next[i], width, &plan->cells[plan->columns]);
+
+		plan->columns += compares || keep_loners;
+		classes->count += compares && !counted[i];
+		for (uint32_t member = i; compares && !counted[member]; member = next[member])
+			counted[member] = 1;
+	}
+	pack_rows(plan, width);
+	return true;
+}
+
+bool classes_boost(struct analyzer *analyzer, uint32_t count, uint32_t nesting,
+		   struct classes *classes, struct error *error)
+{
+	const uint32_t total = count * analyzer->options.inputs_per_class;
+	struct taint *taints = rig_reserve(&analyzer->taints, count, sizeof(*taints), error);
+	struct input *inputs = analyzer->inputs.data;
+
+	classes->traces = rig_reserve(&analyzer->traces, total, sizeof(struct trace), error);
+	classes->nesting = nesting;
+	classes->test_case.input_count = total;
+	classes->test_case.originals = total > count ? count : 0;
+	if (!taints || !classes->traces ||
+	    !trace_inputs(analyzer, classes, 0, count, total > count ? taints : NULL, error))
+		return false;
+	rig_charge(analyzer, &analyzer->totals.generate_seconds);
+	for (uint32_t i = count; i < total; i++) {
+		const uint32_t original = i % count;
+
+		classes->traces[i] = classes->traces[original];
+		// Without a sound taint a partner could leave the sandbox: repeat the original.
+		if (classes_decided(&classes->traces[i]))
+			inputs_partner(&inputs[original], &taints[original],
+				       &classes->test_case.seeds[i], &inputs[i]);
+		else
+			inputs[i] = inputs[original];
+	}
+	if (!analyzer->options.fast_path_model &&
+	    !trace_inputs(analyzer, classes, count, total, NULL, error))
+		return false;
+	return lay_out(analyzer, classes, false, error);
+}
+
+bool classes_sort(struct analyzer *analyzer, struct classes *classes, struct error *error)
+{
+	const uint32_t count = classes->test_case.input_count;
+
+	classes->traces = rig_reserve(&analyzer->traces, count, sizeof(struct trace), error);
+	classes->nesting = analyzer->options.contract.max_nesting;
+	// Partners made for one contract need not be alike under another.
+	classes->test_case.originals = 0;
+	return classes->traces && trace_inputs(analyzer, classes, 0, count, NULL, error) &&
+	       lay_out(analyzer, classes, true, error);
+}
+
+void classes_shuffle(struct plan *plan, struct rng *rng)
+{
+	for (uint32_t end = plan->columns; end > 1; end--) {
+		const uint32_t other = rng_below(rng, end);
+
+		for (uint32_t row = 0; row < plan->rows; row++) {
+			uint32_t *cells = &plan->cells[row * plan->columns];
+			const uint32_t moved = cells[end - 1];
+
+			cells[end - 1] = cells[other];
+			cells[other] = moved;
+		}
+	}
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The model's side of an explanation: the accesses in which two inputs differ under some clauses.
+#ifndef ASSAY_ANALYZER_DIVERGENCE_H
+#define ASSAY_ANALYZER_DIVERGENCE_H
+
+#include "analyzer/rig.h"
+
+#define DIVERGENCE_MAX_COVERS 8
+
+struct divergence {
+	struct line_set lines[2]; // where each side makes an access that the other does not
+	struct access first[2][SANDBOX_LINES]; // for each such line, the least speculative one
+};
+
+// The smallest lists of clauses whose differing accesses cover the lines that really differed.
+struct covers {
+	uint32_t count; // 0 if there is none; several are a tie
+	uint32_t clauses[DIVERGENCE_MAX_COVERS];
+	struct access witness[DIVERGENCE_MAX_COVERS]; // an access that shows
+};
+
+// The loaded program's differing accesses; only those of `word`, unless that is PROGRAM_NONE.
+bool divergence_find(struct analyzer *analyzer, const struct input *const pair[2], uint32_t clauses,
+		     uint32_t word, struct divergence *divergence, struct error *error);
+
+// `higher` has the lines on which each side read higher on the CPU.
+bool divergence_covers(struct analyzer *analyzer, const struct program *program,
+		       const struct input *const pair[2], const struct line_set higher[2],
+		       struct covers *covers, struct error *error);
+
+// The execution clauses that have something to act on in a program.
+uint32_t divergence_clauses(const struct program *program,
+			    const struct model_environment *environment);
+
+#endif

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/duel.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyzer/lead_in.h"
+
+#define FALSE_ALARM 1e-6  // per duel, over all lines and all looks
+#define LINE_EVIDENCE 1e4 // to list a line beside the strongest
+#define CONTROL_EVIDENCE 100
+#define MIN_TRIALS 50 // fewer cannot rule out DUEL_WEAKEST_LEAK
+#define MAX_TRIALS 4000
+#define MAX_STEP 16 // trials in one batch
+#define TIMED_TRIALS 64
+
+// When a duel that finds no difference ends.
+struct effort {
+	uint32_t first_look; // from these trials on, if no line is promising
+	uint32_t max_trials;
+	bool hasty; // a line is promising if it has differed twice, and mostly one way
+	const struct analyzer_options *sizes; // if set, a pair is dropped only at its sample sizes
+};
+
+struct bout {
+	struct analyzer *analyzer;
+	const struct duel *duel;
+	struct lead_ins lead_ins;
+	uint32_t attempts;
+	uint32_t trials; // the attempts whose samples were not dropped
+	struct signs signs[SANDBOX_LINES];
+	uint32_t line; // the strongest so far
+	uint32_t touches[2][SANDBOX_LINES];
+	uint64_t cycles[2][TIMED_TRIALS];
+	uint64_t events[2][TIMED_TRIALS];
+};
+
+static uint32_t leading_side(struct signs signs)
+{
+	return signs.higher[1] > signs.higher[0];
+}
+
+static bool expected(const struct bout *bout, uint32_t line)
+{
+	return line_set_has(&bout->duel->expected[leading_side(bout->signs[line])], line);
+}
+
+static bool watched(const struct bout *bout, uint32_t line)
+{
+	return stats_margin(bout->signs[line]) &&
+	       (!bout->duel->only_expected || expected(bout, line));
+}
+
+static void record(struct bout *bout, struct lead_in *lead_in,
+		   const struct sample *const samples[2])
+{
+	struct footprint footprints[2];
+	struct line_set higher[2];
+	uint32_t line;
+
+	if ((samples[0]->flags | samples[1]->flags) & (SAMPLE_DROPPED | SAMPLE_OVERFLOW))
+		return;
+	rig_compare(bout->analyzer, samples, footprints, higher);
+	for (uint32_t side = 0; side < 2; side++) {
+		for_each_line(line, higher[side]) {
+			bout->signs[line].higher[side]++;
+			lead_in->signs[line].higher[side]++;
+		}
+		for (line = 0; line < SANDBOX_LINES; line++)
+			bout->touches[side][line] += footprints[side].lines[line] != 0;
+		bout->cycles[side][bout->trials % TIMED_TRIALS] = samples[side]->cycles;
+		bout->events[side][bout->trials % TIMED_TRIALS] = samples[side]->events[0];
+	}
+	lead_in->trials++;
+	bout->trials++;
+}
+
+// Runs `count` trials with side 0 in slot `swap`, and side 1 in the other.
+static bool run_batch(struct bout *bout, uint32_t count, uint32_t swap, struct error *error)
+{
+	const struct test_case *test_case = bout->duel->test_case;
+	struct lead_ins *lead_ins = &bout->lead_ins;
+	struct rng *rng = &bout->analyzer->rng;
+	const struct input *inputs[LEAD_IN_MAX_SLOTS];
+	struct input_seed seeds[LEAD_IN_MAX_SLOTS];
+	uint32_t order[MAX_STEP * 2 * (LEAD_IN_MAX_RUNS + 1)];
+	struct sample samples[MAX_STEP * 2];
+	uint32_t chosen[MAX_STEP];
+	uint32_t first[MAX_STEP];
+	struct batch batch = {.program = test_case->program,
+			      .inputs = inputs,
+			      .seeds = test_case->seeds ? seeds : NULL,
+			      .input_count = lead_ins->slot_count,
+			      .order = order,
+			      .samples = samples};
+
+	for (uint32_t slot = 0; slot < lead_ins->slot_count; slot++) {
+		const uint32_t input = lead_ins->inputs[slot < 2 ? slot ^ swap : slot];
+
+		inputs[slot] = &test_case->inputs[input];
+		if (test_case->seeds)
+			seeds[slot] = test_case->seeds[input];
+	}
+	for (uint32_t trial = 0; trial < count; trial++) {
+		uint32_t *runs = &order[batch.run_count];
+
+		chosen[trial] = lead_in_draw(lead_ins, bout->line,
+					     leading_side(bout->signs[bout->line]), rng);
+		first[trial] = rng_below(rng, 2);
+		const uint32_t length = lead_in_runs(lead_ins, chosen[trial], rng, runs);
+
+		memcpy(&runs[length + 1], runs, length * sizeof(*runs));
+		runs[length] = first[trial] ^ swap;
+		runs[2 * length + 1] = first[trial] ^ swap ^ 1;
+		batch.run_count += 2 * length + 2;
+	}
+	if (!rig_run(bout->analyzer, &batch, error))
+		return false;
+	for (uint32_t trial = 0; trial < count; trial++) {
+		const struct sample *const sides[2] = {&samples[2 * trial + first[trial]],
+						       &samples[2 * trial + (first[trial] ^ 1)]};
+
+		record(bout, &lead_ins->items[chosen[trial]], sides);
+	}
+	bout->attempts += count;
+	return true;
+}
+
+// A line that screening pointed at wins against one that noise has hit as often.
+static void find_strongest(struct bout *bout)
+{
+	double best = -INFINITY;
+
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		if (!watched(bout, line))
+			continue;
+		const double strength =
+			stats_log_evidence(bout->signs[line]) + expected(bout, line);
+
+		if (strength > best) {
+			best = strength;
+			bout->line = line;
+		}
+	}
+}
+
+// The sides trade slots halfway, so that a slot's own address cancels out.
+static bool run_step(struct bout *bout, uint32_t half, struct error *error)
+{
+	for (uint32_t swap = 0; swap < 2; swap++) {
+		if (!run_batch(bout, half, swap, error))
+			return false;
+		find_strongest(bout);
+	}
+	return true;
+}
+
+// Whether some line could still be a leak of a quarter of DUEL_WEAKEST_LEAK. Of 128 lines a few
+// always lean one way, so an unexpected one must lean further.
+static bool promising(const struct bout *bout, const struct effort *effort)
+{
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		const struct signs signs = bout->signs[line];
+		const double margin = stats_margin(signs);
+		const double deviation = sqrt(signs.higher[0] + signs.higher[1]);
+		const double least = effort->hasty ? 2.0 * bout->trials / effort->first_look
+						   : floor(bout->trials * DUEL_WEAKEST_LEAK / 4);
+		const double sigmas = effort->hasty ? 1.4 : expected(bout, line) ? 1 : 2.6;
+
+		if (watched(bout, line) && margin >= floor(least) && margin >= sigmas * deviation)
+			return true;
+	}
+	return false;
+}
+
+static uint32_t next_look(const struct effort *effort, uint32_t trials)
+{
+	const uint32_t least = trials < effort->first_look ? effort->first_look : trials + 1;
+
+	for (uint32_t i = 0; effort->sizes && i < effort->sizes->sample_size_count; i++)
+		if (effort->sizes->sample_sizes[i] >= least)
+			return effort->sizes->sample_sizes[i];
+	return trials < effort->first_look ? effort->first_look : 2 * trials;
+}
+
+static bool significant(const struct bout *bout, uint32_t line, double log_evidence)
+{
+	return watched(bout, line) && stats_log_evidence(bout->signs[line]) >= log_evidence;
+}
+
+static bool fight(struct bout *bout, const struct effort *effort, struct duel_result *result,
+		  struct error *error)
+{
+	for (uint32_t look = next_look(effort, 0);;) {
+		// Small steps end a strong leak's duel early; later they only cost round trips.
+		if (!run_step(bout, bout->attempts < 2 * MIN_TRIALS ? 2 : MAX_STEP, error))
+			return false;
+		if (significant(bout, bout->line, log(SANDBOX_LINES / FALSE_ALARM))) {
+			result->outcome = DUEL_DIFFERENT;
+			return true;
+		}
+		if (bout->attempts >= effort->first_look && 2 * bout->trials < bout->attempts) {
+			result->outcome = DUEL_UNDECIDED;
+			result->doubt = "most samples were disturbed";
+			return true;
+		}
+		if (bout->trials < look)
+			continue;
+		result->outcome = promising(bout, effort) ? DUEL_UNDECIDED : DUEL_ALIKE;
+		result->doubt = "a difference neither went away nor became significant";
+		if (result->outcome == DUEL_ALIKE || bout->trials >= effort->max_trials)
+			return true;
+		look = next_look(effort, bout->trials);
+	}
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+	const uint64_t a = *(const uint64_t *)left;
+	const uint64_t b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+static uint64_t median(uint64_t values[TIMED_TRIALS], uint32_t trials)
+{
+	const uint32_t count = trials < TIMED_TRIALS ? trials : TIMED_TRIALS;
+
+	qsort(values, count, sizeof(*values), compare_counts);
+	return values[count / 2];
+}
+
+static void report(struct bout *bout, struct duel_result *result)
+{
+	struct evidence *evidence = &result->evidence;
+	const struct signs signs = bout->signs[bout->line];
+
+	for (uint32_t side = 0; side < 2; side++) {
+		evidence->sides[side].input = bout->duel->pair[side];
+		memcpy(evidence->sides[side].touches, bout->touches[side],
+		       sizeof(bout->touches[side]));
+		evidence->sides[side].cycles = median(bout->cycles[side], bout->trials);
+		evidence->sides[side].events = median(bout->events[side], bout->trials);
+		evidence->higher[side] = signs.higher[side];
+	}
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		if (!significant(bout, line, log(LINE_EVIDENCE)))
+			continue;
+		line_set_add(&result->higher[leading_side(bout->signs[line])], line);
+		if (!rig_times_victim(bout->analyzer))
+			line_set_add(&evidence->lines, line);
+	}
+	lead_in_best(&bout->lead_ins, bout->line, leading_side(signs), evidence);
+	evidence->line = bout->line;
+	evidence->trials = bout->trials;
+	evidence->effect = bout->trials ? (double)stats_margin(signs) / bout->trials : 0;
+	evidence->p_value = stats_p_value(signs, SANDBOX_LINES);
+	evidence->trace_hash = bout->duel->traces[bout->duel->pair[0]].hash;
+}
+
+static bool hold(struct analyzer *analyzer, const struct duel *duel, const struct effort *effort,
+		 struct duel_result *result, struct error *error)
+{
+	struct bout bout = {.analyzer = analyzer, .duel = duel};
+
+	*result = (struct duel_result){0};
+	lead_in_plan(duel, &analyzer->rng, &bout.lead_ins);
+	if (!fight(&bout, effort, result, error))
+		return false;
+	report(&bout, result);
+	return true;
+}
+
+// Side 0 meets its own copy, which stays in one slot: what shows now is the harness's doing.
+static bool control(struct analyzer *analyzer, const struct duel *duel, struct duel_result *result,
+		    struct error *error)
+{
+	const struct evidence *evidence = &result->evidence;
+	struct duel copy = {.test_case = duel->test_case,
+			    .traces = duel->traces,
+			    .pair = {duel->pair[0], duel->pair[0]},
+			    .predecessor_count = evidence->predecessor_count,
+			    .proven = true};
+	struct bout bout = {.analyzer = analyzer, .duel = &copy};
+
+	memcpy(copy.predecessors, evidence->predecessors, sizeof(copy.predecessors));
+	lead_in_plan(&copy, &analyzer->rng, &bout.lead_ins);
+	// At the finding's own rate, a third of its trials would show clearly.
+	while (3 * bout.attempts < evidence->trials)
+		if (!run_batch(&bout, 6, 0, error))
+			return false;
+	if (significant(&bout, evidence->line, log(CONTROL_EVIDENCE))) {
+		result->outcome = DUEL_UNDECIDED;
+		result->doubt =
+			"an input differs from its own copy, so the measurement itself leaks";
+	}
+	return true;
+}
+
+bool duel_from_evidence(const struct test_case *test_case, const struct trace *traces,
+			const struct evidence *evidence, struct duel *duel)
+{
+	const struct evidence_side *sides = evidence->sides;
+	uint32_t line;
+
+	*duel = (struct duel){.test_case = test_case,
+			      .traces = traces,
+			      .pair = {sides[0].input, sides[1].input},
+			      .proven = true};
+	if (duel->pair[0] >= test_case->input_count || duel->pair[1] >= test_case->input_count ||
+	    evidence->line >= SANDBOX_LINES ||
+	    evidence->predecessor_count > EVIDENCE_MAX_PREDECESSORS)
+		return false;
+	for (uint32_t i = 0; i < evidence->predecessor_count; i++)
+		if (evidence->predecessors[i] < test_case->input_count)
+			duel->predecessors[duel->predecessor_count++] = evidence->predecessors[i];
+	line_set_add(&duel->expected[evidence->higher[1] > evidence->higher[0]], evidence->line);
+	for_each_line(line, evidence->lines)
+		if (line != evidence->line)
+			line_set_add(
+				&duel->expected[sides[1].touches[line] > sides[0].touches[line]],
+				line);
+	return true;
+}
+
+static bool hold_with_control(struct analyzer *analyzer, const struct duel *duel,
+			      const struct effort *effort, struct duel_result *result,
+			      struct error *error)
+{
+	return hold(analyzer, duel, effort, result, error) &&
+	       (result->outcome != DUEL_DIFFERENT || control(analyzer, duel, result, error));
+}
+
+bool duel_confirm(struct analyzer *analyzer, const struct duel *duel, struct duel_result *result,
+		  struct error *error)
+{
+	const struct effort effort = {
+		.first_look = MIN_TRIALS, .max_trials = MAX_TRIALS, .sizes = &analyzer->options};
+
+	return hold_with_control(analyzer, duel, &effort, result, error);
+}
+
+bool duel_probe(struct analyzer *analyzer, const struct duel *duel, double effect,
+		struct duel_result *result, struct error *error)
+{
+	// A leak of this size stays hidden for so many trials about once in 400 times.
+	const uint32_t trials = (uint32_t)ceil(6 / fmax(effect, DUEL_WEAKEST_LEAK / 2));
+	const struct effort effort = {
+		.first_look = trials, .max_trials = 16 * trials, .hasty = true};
+
+	return hold_with_control(analyzer, duel, &effort, result, error);
+}

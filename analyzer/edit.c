@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/edit.h"
+
+#include "isa/emit.h"
+#include "isa/sandbox.h"
+
+#define GENERAL (ISA_X(REG_GENERAL) - 1)
+#define FIELD 31U
+
+struct site {
+	struct program *program;
+	uint32_t at;
+	uint32_t variant;
+	uint32_t *anchor;
+	struct insn insn;
+};
+
+bool edit_remove(struct program *program, uint32_t at, uint32_t count, uint32_t *anchor)
+{
+	const bool anchored = *anchor != PROGRAM_NONE && *anchor >= at;
+
+	if (at + count > program->count || (anchored && *anchor < at + count) ||
+	    !program_remove(program, at, count))
+		return false;
+	if (anchored)
+		*anchor -= count;
+	return true;
+}
+
+static bool replace(const struct site *site, uint32_t word)
+{
+	struct insn insn;
+
+	if (word == site->insn.word || !isa_decode(word, &insn))
+		return false;
+	site->program->words[site->at] = isa_canonical(&insn);
+	return true;
+}
+
+// The `variant`th of the program's own registers in a set, or ISA_ZERO.
+static uint32_t pick(uint64_t registers, uint32_t variant)
+{
+	registers &= GENERAL;
+	while (variant--)
+		registers &= registers - 1;
+	return registers ? (uint32_t)__builtin_ctzll(registers) : ISA_ZERO;
+}
+
+static uint32_t with_register(uint32_t word, const struct isa_operand *operand, uint32_t number)
+{
+	return (word & ~(FIELD << operand->lsb)) | number << operand->lsb;
+}
+
+static bool only_read(const struct isa_operand *operand)
+{
+	return (operand->role & (ISA_ROLE_READ | ISA_ROLE_BASE | ISA_ROLE_INDEX)) &&
+	       !(operand->role & (ISA_ROLE_WRITE | ISA_ROLE_VECTOR));
+}
+
+static bool forward(const struct site *site)
+{
+	const uint32_t result = pick(site->insn.writes, 0);
+	const uint32_t source = pick(site->insn.reads, site->variant);
+	uint32_t *words = site->program->words;
+	struct insn user;
+	bool used = false;
+
+	if (result == ISA_ZERO || source == ISA_ZERO || source == result)
+		return false;
+	for (uint32_t at = site->at + 1; at < site->program->count && isa_decode(words[at], &user);
+	     at++) {
+		for (uint32_t i = 0; i < ISA_MAX_OPERANDS; i++) {
+			const struct isa_operand *operand = &isa_forms[user.form].operands[i];
+
+			if (only_read(operand) && (words[at] >> operand->lsb & FIELD) == result) {
+				words[at] = with_register(words[at], operand, source);
+				used = true;
+			}
+		}
+		if (user.writes & ISA_X(result))
+			break;
+	}
+	return used && edit_remove(site->program, site->at, 1, site->anchor);
+}
+
+// The last instruction before the site that writes a register.
+static bool find_writer(const struct site *site, uint32_t number, uint32_t *at, struct insn *insn)
+{
+	for (*at = site->at; (*at)-- > 0;)
+		if (isa_decode(site->program->words[*at], insn) && (insn->writes & ISA_X(number)))
+			return true;
+	return false;
+}
+
+static bool plain_access(const struct site *site)
+{
+	const struct insn *insn = &site->insn;
+	const bool store = insn->access & ISA_STORE;
+	const uint32_t data =
+		store ? pick(insn->data_reads, 0) : pick(insn->writes & ~insn->address_reads, 0);
+	const uint32_t rt =
+		store || data != ISA_ZERO ? data : pick(insn->writes | ISA_X(REG_INPUTS - 1), 0);
+	uint32_t (*const indexed)(uint32_t, uint32_t, uint32_t) = store ? emit_str : emit_ldr;
+	struct insn add;
+	uint32_t at;
+
+	if (!insn->access || site->variant > 1)
+		return false;
+	if (site->variant == 0)
+		return insn->address_reads != ISA_X(REG_BASE) &&
+		       replace(site, (store ? emit_str_imm : emit_ldr_imm)(rt, REG_BASE, 0));
+	if (insn->rn == REG_BASE)
+		return insn->addressing == ISA_ADDR_REGISTER && insn->rm != ISA_ZERO &&
+		       replace(site, indexed(rt, REG_BASE, insn->rm));
+	// The addition of x20 moves into the access.
+	return find_writer(site, insn->rn, &at, &add) && add.kind == ISA_KIND_ADD_REG &&
+	       (add.reads & ISA_X(REG_BASE)) &&
+	       replace(site, indexed(rt, REG_BASE, pick(add.reads, 0))) &&
+	       edit_remove(site->program, at, 1, site->anchor);
+}
+
+static bool plain_move(const struct site *site)
+{
+	const struct insn *insn = &site->insn;
+	const uint32_t result = pick(insn->writes, 0);
+	const uint32_t source = pick(insn->reads, site->variant);
+
+	if (insn->access || insn->flow != ISA_FLOW_NEXT || result == ISA_ZERO ||
+	    (source == ISA_ZERO && site->variant) || insn->word == emit_mov(result, insn->rm))
+		return false;
+	return replace(site, emit_mov(result, source));
+}
+
+static bool plain_branch(const struct site *site)
+{
+	return site->insn.flow == ISA_FLOW_CONDITIONAL && (site->insn.reads & ISA_FLAGS) &&
+	       replace(site, emit_tbz(site->variant, 0, site->insn.imm));
+}
+
+static bool zero_operand(const struct site *site)
+{
+	if (site->variant >= ISA_MAX_OPERANDS)
+		return false;
+	const struct isa_operand *operand = &isa_forms[site->insn.form].operands[site->variant];
+
+	return only_read(operand) && !(operand->role & ISA_ROLE_INDEX) &&
+	       replace(site, with_register(site->insn.word, operand, ISA_ZERO));
+}
+
+static bool zero_offset(const struct site *site)
+{
+	uint32_t word;
+
+	return site->variant == 0 && site->insn.access && site->insn.imm &&
+	       isa_with_offset(&site->insn, 0, &word) && replace(site, word);
+}
+
+// First to the bits that choose a line, then to those within one page.
+static bool narrow_mask(const struct site *site)
+{
+	static const uint64_t limits[] = {SANDBOX_FAULTY - SANDBOX_LINE,
+					  SANDBOX_DATA - SANDBOX_LINE};
+	const struct insn *insn = &site->insn;
+
+	if (insn->kind != ISA_KIND_AND_IMM || site->variant >= COUNT_OF(limits))
+		return false;
+	const uint64_t mask = (uint64_t)insn->imm & limits[site->variant];
+
+	return mask != (uint64_t)insn->imm && replace(site, emit_and_imm(insn->rd, insn->rn, mask));
+}
+
+bool edit_apply(struct program *program, enum edit_kind kind, uint32_t at, uint32_t variant,
+		uint32_t *anchor)
+{
+	static bool (*const edits[EDIT_KIND_COUNT])(const struct site *) = {
+		[EDIT_FORWARD] = forward,	    [EDIT_PLAIN_ACCESS] = plain_access,
+		[EDIT_PLAIN_MOVE] = plain_move,	    [EDIT_PLAIN_BRANCH] = plain_branch,
+		[EDIT_ZERO_OPERAND] = zero_operand, [EDIT_ZERO_OFFSET] = zero_offset,
+		[EDIT_NARROW_MASK] = narrow_mask,
+	};
+	struct site site = {.program = program, .at = at, .variant = variant};
+
+	site.anchor = anchor;
+	return at < program->count && isa_decode(program->words[at], &site.insn) &&
+	       edits[kind](&site);
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/explain.h"
+
+#include <stdlib.h>
+
+#include "analyzer/specimen.h"
+
+struct fencing {
+	struct specimen *specimen;
+	struct explanation *explanation;
+	uint64_t cycles; // of the victim with no fence
+};
+
+static uint64_t cycles_of(const struct evidence *evidence)
+{
+	return (evidence->sides[0].cycles + evidence->sides[1].cycles) / 2;
+}
+
+// A fence that only wins a race on this CPU is no fix: the model must agree that the path is gone.
+static bool closed_in_model(struct specimen *specimen, uint32_t added_before, bool *closed,
+			    struct error *error)
+{
+	const struct leak *trial = &specimen->trial;
+	const struct input *const pair[2] = {&trial->pair[0], &trial->pair[1]};
+	const uint32_t added = trial->program.count - specimen->kept.program.count;
+	struct divergence divergence;
+
+	*closed = true;
+	if (!trial->cause.explained || added_before == PROGRAM_NONE)
+		return true;
+	if (!divergence_find(specimen->analyzer, pair, trial->cause.clauses,
+			     trial->cause.transmitter +
+				     (added_before <= trial->cause.transmitter ? added : 0),
+			     &divergence, error))
+		return false;
+	*closed = line_set_count(&divergence.lines[0]) + line_set_count(&divergence.lines[1]) == 0;
+	return true;
+}
+
+static bool tried(const struct explanation *explanation, uint32_t before, enum fence_kind kind)
+{
+	for (uint32_t i = 0; i < explanation->fence_count; i++)
+		if (explanation->fences[i].before == before && explanation->fences[i].kind == kind)
+			return true;
+	return false;
+}
+
+static bool try_fence(struct fencing *fencing, uint32_t before, enum fence_kind kind,
+		      struct error *error)
+{
+	struct specimen *specimen = fencing->specimen;
+	struct explanation *explanation = fencing->explanation;
+	struct program *fenced = &specimen_edit(specimen)->program;
+	struct fence_trial *trial = &explanation->fences[explanation->fence_count];
+	struct duel_result result;
+	bool valid = explanation->fence_count < EXPLAIN_MAX_FENCES &&
+		     !tried(explanation, before, kind) &&
+		     (before == PROGRAM_NONE
+			      ? fence_everything(&specimen->kept.program, fenced)
+			      : fence_before(&specimen->kept.program, before, kind, fenced));
+
+	if (valid && !specimen_measure(specimen, &valid, &result, error))
+		return false;
+	if (!valid)
+		return true;
+	*trial = (struct fence_trial){
+		.kind = kind,
+		.before = before,
+		.cycles = (int64_t)(cycles_of(&result.evidence) - fencing->cycles)};
+	explanation->fence_count++;
+	if (result.outcome == DUEL_ALIKE &&
+	    !closed_in_model(specimen, before, &trial->closes, error))
+		return false;
+	if (trial->closes &&
+	    (!explanation->cheapest || trial->cycles < explanation->cheapest->cycles)) {
+		explanation->cheapest = trial;
+		memcpy(&explanation->fenced, fenced, program_bytes(fenced));
+	}
+	return true;
+}
+
+// The lightest barriers come first, so that they win a tie in cycles.
+static bool try_place(struct fencing *fencing, uint32_t before, struct error *error)
+{
+	const struct specimen *specimen = fencing->specimen;
+	const bool has_sb = executor_machine(specimen->analyzer->executor)->features & ISA_FEAT_SB;
+
+	if (before >= specimen->kept.program.count)
+		return true;
+	return (!(specimen->kept.cause.clauses & CLAUSE_BPAS) ||
+		try_fence(fencing, before, FENCE_SSBB, error)) &&
+	       (!has_sb || try_fence(fencing, before, FENCE_SB, error)) &&
+	       try_fence(fencing, before, FENCE_DSB_ISB, error);
+}
+
+static bool try_fences(struct fencing *fencing, struct error *error)
+{
+	const struct leak *leak = &fencing->specimen->kept;
+	const uint32_t origin = leak->cause.origin;
+	struct insn insn;
+
+	if (origin != PROGRAM_NONE && isa_decode(leak->program.words[origin], &insn)) {
+		if (!try_place(fencing, origin + 1, error) ||
+		    (insn.flow == ISA_FLOW_CONDITIONAL &&
+		     !try_place(fencing, (uint32_t)(origin + insn.imm / 4), error)) ||
+		    !try_place(fencing, leak->cause.transmitter, error))
+			return false;
+	}
+	return fencing->explanation->cheapest ||
+	       try_fence(fencing, PROGRAM_NONE, FENCE_DSB_ISB, error);
+}
+
+// The pair leaked one thing. The program's other inputs may leak another, past the fence.
+static bool try_remainder(struct analyzer *analyzer, const struct test_case *test_case,
+			  struct explanation *explanation, struct error *error)
+{
+	struct test_case fenced = *test_case;
+	struct verdict verdict = {.kind = VERDICT_VIOLATION};
+
+	fenced.program = &explanation->fenced;
+	if (explanation->cheapest && !analyzer_reproduce(analyzer, &fenced, NULL, &verdict, error))
+		return false;
+	explanation->remainder = verdict.kind;
+	return true;
+}
+
+static bool explain(struct specimen *specimen, struct explanation *explanation, struct error *error)
+{
+	const struct leak *leak = &specimen->kept;
+	struct fencing fencing = {.specimen = specimen, .explanation = explanation};
+
+	if (!specimen_narrow(specimen, error))
+		return false;
+	explanation->cause = leak->cause;
+	explanation->evidence = leak->result.evidence;
+	for (uint32_t i = 0; i < INPUT_GRAINS; i++)
+		explanation->leaking.grains[i] = leak->pair[0].grains[i] ^ leak->pair[1].grains[i];
+	fencing.cycles = cycles_of(&explanation->evidence);
+	return try_fences(&fencing, error);
+}
+
+struct explanation *explain_violation(struct analyzer *analyzer, const struct test_case *test_case,
+				      const struct evidence *hint, struct error *error)
+{
+	struct specimen *specimen = specimen_create(analyzer, test_case, hint, error);
+
+	if (!specimen)
+		return NULL;
+	struct explanation *explanation = calloc(1, sizeof(*explanation));
+	const bool ok = (explanation || fail_memory(error)) &&
+			explain(specimen, explanation, error) &&
+			try_remainder(analyzer, test_case, explanation, error);
+
+	specimen_destroy(specimen);
+	if (ok)
+		return explanation;
+	free(explanation);
+	return NULL;
+}

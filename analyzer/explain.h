@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Says why a violation happens, and which fence closes it.
+#ifndef ASSAY_ANALYZER_EXPLAIN_H
+#define ASSAY_ANALYZER_EXPLAIN_H
+
+#include "analyzer/analyzer.h"
+#include "analyzer/fence.h"
+
+#define EXPLAIN_MAX_FENCES 16
+
+// One fence that was tried on the executor.
+struct fence_trial {
+	enum fence_kind kind;
+	uint32_t before; // a word, or PROGRAM_NONE for every access
+	bool closes;
+	int64_t cycles; // that it adds to the victim
+};
+
+struct explanation {
+	struct cause cause;
+	struct evidence evidence; // for the pair once its difference is minimized
+	struct input leaking;	  // the bits in which that pair differs
+	uint32_t fence_count;
+	struct fence_trial fences[EXPLAIN_MAX_FENCES];
+	const struct fence_trial *cheapest; // of those that close the leak, or NULL
+	enum verdict_kind remainder;	    // of all the finding's inputs, with the cheapest fence
+	struct program fenced;		    // the program with it
+};
+
+// The caller frees the result.
+struct explanation *explain_violation(struct analyzer *analyzer, const struct test_case *test_case,
+				      const struct evidence *hint, struct error *error);
+
+#endif

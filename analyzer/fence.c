@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/fence.h"
+
+#include "isa/emit.h"
+#include "model/model.h"
+
+const char *const fence_kind_names[FENCE_KIND_COUNT] = {"ssbb", "sb", "dsb sy; isb"};
+
+static bool insert(struct program *program, uint32_t at, enum fence_kind kind)
+{
+	static const uint32_t words[FENCE_KIND_COUNT][2] = {
+		{EMIT_SSBB}, {EMIT_SB}, {EMIT_DSB_SY, EMIT_ISB}};
+
+	// Nothing may come between a fuel sequence and the branch that it pays for.
+	if (at >= EMIT_FUEL_WORDS && program_fuel_at(program, at - EMIT_FUEL_WORDS))
+		return false;
+	return program_insert(program, at, words[kind], kind == FENCE_DSB_ISB ? 2 : 1,
+			      PROGRAM_ENTER);
+}
+
+bool fence_before(const struct program *program, uint32_t at, enum fence_kind kind,
+		  struct program *fenced)
+{
+	memcpy(fenced, program, program_bytes(program));
+	return insert(fenced, at, kind);
+}
+
+static void add_target(struct program_targets *targets, uint32_t word)
+{
+	targets->bits[word / 64] |= 1ULL << (word % 64);
+}
+
+bool fence_origin(const struct program *program, uint32_t origin, uint32_t clauses,
+		  struct program *fenced)
+{
+	struct program_targets places = {0};
+	struct insn insn;
+
+	if (origin >= program->count || !isa_decode(program->words[origin], &insn))
+		return false;
+	if (clauses & (CLAUSE_BTB | CLAUSE_RSB))
+		program_indirect_targets(program, &places);
+	else
+		add_target(&places, origin + 1);
+	if (insn.flow == ISA_FLOW_CONDITIONAL)
+		add_target(&places, (uint32_t)(origin + insn.imm / 4));
+	memcpy(fenced, program, program_bytes(program));
+	for (uint32_t at = program->count; at-- > 0;)
+		if (program_targets_has(&places, at) &&
+		    !insert(fenced, at, clauses == CLAUSE_BPAS ? FENCE_SSBB : FENCE_DSB_ISB))
+			return false;
+	return true;
+}
+
+bool fence_everything(const struct program *program, struct program *fenced)
+{
+	struct insn insn;
+
+	memcpy(fenced, program, program_bytes(program));
+	for (uint32_t at = program->count; at-- > 0;)
+		if (isa_decode(program->words[at], &insn) && insn.access &&
+		    !insert(fenced, at, FENCE_DSB_ISB))
+			return false;
+	return true;
+}

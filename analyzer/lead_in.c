@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyzer/lead_in.h"
+
+#define SHORT_RUNS 3 // enough to turn a two-bit counter from one end to the other
+#define RANDOM_TRAINERS 2
+
+static uint32_t slot_of(struct lead_ins *lead_ins, uint32_t input)
+{
+	for (uint32_t slot = 2; slot < lead_ins->slot_count; slot++)
+		if (lead_ins->inputs[slot] == input)
+			return slot;
+	lead_ins->inputs[lead_ins->slot_count] = input;
+	return lead_ins->slot_count++;
+}
+
+static void add(struct lead_ins *lead_ins, const uint32_t *inputs, uint32_t length, double prior)
+{
+	struct lead_in *lead_in = &lead_ins->items[lead_ins->count++];
+
+	*lead_in = (struct lead_in){.length = length, .prior = prior};
+	for (uint32_t i = 0; i < length; i++)
+		lead_in->slots[i] = slot_of(lead_ins, inputs[i]);
+}
+
+static void add_trainer(struct lead_ins *lead_ins, uint32_t input, double prior)
+{
+	const uint32_t inputs[SHORT_RUNS] = {input, input, input};
+
+	add(lead_ins, inputs, SHORT_RUNS, prior);
+}
+
+// The branches that `trainer` takes the other way than `victim`.
+static uint64_t opposed(const struct trace *victim, const struct trace *trainer)
+{
+	return (victim->taken & trainer->fallen) | (victim->fallen & trainer->taken);
+}
+
+// Adds one input for each different set of branches that an input can mistrain. A branch that few
+// inputs reach keeps its state for longer than any short run of predecessors shows.
+static void add_opponents(const struct duel *duel, struct rng *rng, struct lead_ins *lead_ins)
+{
+	const uint32_t count = duel->test_case->input_count;
+	const uint32_t start = rng_below(rng, count);
+	uint64_t known[LEAD_IN_MAX] = {0};
+	uint32_t known_count = 1;
+
+	for (uint32_t i = 0; i < count && lead_ins->count < LEAD_IN_MAX - RANDOM_TRAINERS; i++) {
+		const uint32_t input = (start + i) % count;
+		const uint64_t branches =
+			opposed(&duel->traces[duel->pair[0]], &duel->traces[input]);
+		uint32_t match = 0;
+
+		while (match < known_count && known[match] != branches)
+			match++;
+		if (match < known_count)
+			continue;
+		known[known_count++] = branches;
+		add_trainer(lead_ins, input, 2);
+	}
+}
+
+void lead_in_plan(const struct duel *duel, struct rng *rng, struct lead_ins *lead_ins)
+{
+	const uint32_t known = duel->predecessor_count;
+
+	lead_ins->count = 0;
+	lead_ins->slot_count = 2;
+	memcpy(lead_ins->inputs, duel->pair, sizeof(duel->pair));
+	if (duel->self_trained) {
+		add_trainer(lead_ins, duel->pair[0], 1);
+		return;
+	}
+	if (known && duel->proven) {
+		add(lead_ins, duel->predecessors, known, 30);
+	} else if (known > SHORT_RUNS) {
+		add(lead_ins, &duel->predecessors[known - SHORT_RUNS], SHORT_RUNS, 3);
+		add(lead_ins, duel->predecessors, known, 1.5);
+	} else if (known) {
+		add(lead_ins, duel->predecessors, known, 6);
+	}
+	add_opponents(duel, rng, lead_ins);
+	// The model knows nothing of the other predictors, such as the one for store bypass.
+	for (uint32_t i = 0; i < RANDOM_TRAINERS; i++)
+		add_trainer(lead_ins, rng_below(rng, duel->test_case->input_count), 0.5);
+}
+
+// An estimate of the share of trials that show the leak.
+static double yield(const struct lead_in *lead_in, uint32_t line, uint32_t side)
+{
+	const struct signs signs = lead_in->signs[line];
+	const uint32_t wins = signs.higher[side] > signs.higher[!side] ? stats_margin(signs) : 0;
+
+	return (wins + 0.5) / (lead_in->trials + 2);
+}
+
+uint32_t lead_in_draw(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,
+		      struct rng *rng)
+{
+	uint32_t choice = 0;
+	double total = 0;
+
+	for (uint32_t i = 0; i < lead_ins->count; i++) {
+		const double share = yield(&lead_ins->items[i], line, side);
+		const double weight = lead_ins->items[i].prior * share * share;
+
+		total += weight;
+		if (rng_chance(rng, weight / total))
+			choice = i;
+	}
+	return choice;
+}
+
+uint32_t lead_in_runs(const struct lead_ins *lead_ins, uint32_t index, struct rng *rng,
+		      uint32_t order[LEAD_IN_MAX_RUNS])
+{
+	const struct lead_in *lead_in = &lead_ins->items[index];
+
+	// A random first input varies even the trials that share a lead-in.
+	order[0] = (2 + rng_below(rng, lead_ins->slot_count - 2)) | RUN_UNPROBED;
+	for (uint32_t i = 0; i < lead_in->length; i++)
+		order[1 + i] = lead_in->slots[i] | RUN_UNPROBED;
+	return 1 + lead_in->length;
+}
+
+void lead_in_best(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,
+		  struct evidence *evidence)
+{
+	const struct lead_in *best = &lead_ins->items[0];
+
+	for (uint32_t i = 1; i < lead_ins->count; i++)
+		if (lead_ins->items[i].trials &&
+		    yield(&lead_ins->items[i], line, side) > yield(best, line, side))
+			best = &lead_ins->items[i];
+	evidence->predecessor_count = best->length;
+	for (uint32_t i = 0; i < best->length; i++)
+		evidence->predecessors[i] = lead_ins->inputs[best->slots[i]];
+}

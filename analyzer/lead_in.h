@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Chooses the inputs that run before each trial of a duel. The choice may depend on earlier trials,
+// because both sides get the same predecessors: that costs the test nothing, and finds the training
+// that a leak needs.
+#ifndef ASSAY_ANALYZER_LEAD_IN_H
+#define ASSAY_ANALYZER_LEAD_IN_H
+
+#include "analyzer/duel.h"
+#include "analyzer/stats.h"
+
+#define LEAD_IN_MAX 10
+#define LEAD_IN_MAX_RUNS (EVIDENCE_MAX_PREDECESSORS + 1)
+#define LEAD_IN_MAX_SLOTS (2 + EVIDENCE_MAX_PREDECESSORS + LEAD_IN_MAX)
+
+// One sequence of predecessors, and how the trials after it went.
+struct lead_in {
+	uint32_t length;
+	uint32_t slots[EVIDENCE_MAX_PREDECESSORS];
+	double prior;
+	uint32_t trials;
+	struct signs signs[SANDBOX_LINES];
+};
+
+struct lead_ins {
+	uint32_t count;
+	struct lead_in items[LEAD_IN_MAX];
+	uint32_t slot_count; // the duel's table of inputs; slots 0 and 1 are the pair's
+	uint32_t inputs[LEAD_IN_MAX_SLOTS];
+};
+
+void lead_in_plan(const struct duel *duel, struct rng *rng, struct lead_ins *lead_ins);
+
+// Draws a lead-in, favouring those after which `side` has read higher on `line`.
+uint32_t lead_in_draw(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,
+		      struct rng *rng);
+
+// Writes a trial's predecessors as entries of a batch's order, and returns how many.
+uint32_t lead_in_runs(const struct lead_ins *lead_ins, uint32_t index, struct rng *rng,
+		      uint32_t order[LEAD_IN_MAX_RUNS]);
+
+// Stores the lead-in that worked best as the evidence's predecessors.
+void lead_in_best(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,
+		  struct evidence *evidence);
+
+#endif

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Step 2: runs a plan a few times, and lists the pairs that differ in the same way more than once.
+#ifndef ASSAY_ANALYZER_SCREEN_H
+#define ASSAY_ANALYZER_SCREEN_H
+
+#include "analyzer/classes.h"
+
+struct suspect {
+	uint32_t row;
+	uint32_t column;
+	struct line_set higher[2]; // the lines on which row 0's input, and the other, read higher
+	int32_t score;
+};
+
+struct screen {
+	struct analyzer *analyzer;
+	const struct classes *classes;
+	struct suspect *suspects; // the strongest last
+	uint32_t suspect_count;
+	uint32_t passes;
+	bool filtered; // the observation filter saw nothing but architectural accesses
+};
+
+// Sets the verdict only where the samples cannot be trusted.
+bool screen_run(struct screen *screen, struct verdict *verdict, struct error *error);
+
+// Measures some more, and drops the suspects that do not keep showing.
+bool screen_prune(struct screen *screen, struct error *error);
+
+#endif

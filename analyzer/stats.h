@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The paired sign test that decides whether two inputs differ on one line.
+#ifndef ASSAY_ANALYZER_STATS_H
+#define ASSAY_ANALYZER_STATS_H
+
+#include <stdint.h>
+
+// The trials in which each of the two sides read higher. Ties say nothing, and are not counted.
+struct signs {
+	uint32_t higher[2];
+};
+
+static inline uint32_t stats_margin(struct signs signs)
+{
+	return signs.higher[0] > signs.higher[1] ? signs.higher[0] - signs.higher[1]
+						 : signs.higher[1] - signs.higher[0];
+}
+
+// The natural logarithm of the evidence against "each sign is a fair coin". If the coin is fair,
+// the evidence ever reaches 1/p with a chance of at most p, however often it is looked at.
+double stats_log_evidence(struct signs signs);
+
+// The p-value of the strongest of `lines` lines, corrected for their number and for repeated looks.
+double stats_p_value(struct signs signs, uint32_t lines);
+
+// The smallest chance per pass at which an effect shows at least twice in `passes` passes, 95% of
+// the time.
+double stats_detectable(uint32_t passes);
+
+#endif
