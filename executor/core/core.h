@@ -21,6 +21,10 @@
 #define CORE_MAX_WAYS 16
 #define CORE_MAX_ROUNDS 16
 #define CORE_MAX_PASSES 8
+#define CORE_COMMON_L1D                                                                            \
+	{                                                                                          \
+		64, 4, 64                                                                          \
+	} // for a setup that needs no true geometry
 
 // A fault is caught in the same way on every host. If an instruction faults during host_ops.enter,
 // the host sets x16 to the syndrome and x17 to the instruction's address, changes nothing else, and
@@ -55,7 +59,8 @@ struct core_failure {
 struct host;
 
 // The operations marked "optional" may be NULL. The core calls `enter` and `write` only inside a
-// slice. Inside one it calls nothing else but `read`.
+// slice, apart from identify_machine()'s write of CSSELR. Inside one it calls nothing else but
+// `read`.
 struct host_ops {
 	// Optional. Comes before each batch and inspection, with a checked setup. It gives the
 	// faulty page, as seen from x20, the protection in setup->page. A host whose counters are
@@ -137,7 +142,8 @@ const char *identify_name(uint64_t midr);
 bool identify_cache(uint64_t midr, struct cache_geometry *l1d);
 
 // Reads the PMU's ID registers, so call it on the measuring core. Call it again after a change to
-// the regions or to the number of counters held.
+// the regions or to the number of counters held. A host with no timer then takes it out of
+// `probes`.
 void core_init(struct core *core, struct host *host);
 
 // Runs a batch. The setup, the program and the order may come from anyone: the core checks every
@@ -154,6 +160,10 @@ bool core_inspect(struct core *core, bool thorough, struct pmu_report *report,
 
 // The runs of an order that give a sample.
 uint32_t core_sample_count(const uint32_t *order, uint32_t run_count);
+
+// Up to 16 ways of 1 to 32 KiB each, a power of two, that fit the work region, and lines of 64 to
+// 256 bytes. The probe would miss half of the accesses to shorter lines.
+bool core_geometry_usable(const struct cache_geometry *l1d);
 
 // Where core_run() puts the eviction sets of a geometry. False if it cannot use the geometry.
 bool core_lay_out(const struct host *host, const struct cache_geometry *l1d,

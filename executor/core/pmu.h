@@ -51,6 +51,7 @@ struct pmu {
 	uint32_t counters; // PMCR_EL0.N
 	uint32_t counter_bits;
 	uint32_t running; // a set of counters
+	bool trapped;	  // an access did, since pmu_start()
 	uint32_t saved_enabled, saved_interrupts, saved_overflows;
 	uint64_t saved_control;
 	uint64_t saved_types[PMU_MAX_COUNTERS + 1];
@@ -61,6 +62,40 @@ void pmu_discover(struct pmu *pmu, struct host *host);
 
 // For a host that owns the machine: fills host->counters with every counter that the core has.
 void pmu_hold_all(struct host *host);
+
+// What to count.
+struct pmu_plan {
+	uint32_t counters; // a set
+	uint16_t events[PMU_MAX_COUNTERS + 1];
+	bool divide;
+};
+
+static inline void pmu_plan_add(struct pmu_plan *plan, uint32_t counter, uint16_t event)
+{
+	plan->counters |= 1U << counter;
+	plan->events[counter] = event;
+}
+
+// Saves the plan's counters, and starts them from 0, counting at the host's exception level with
+// their interrupts off. False if an access traps. pmu_restore() must follow either way, in the same
+// slice. Where the counters are not programmable, neither does anything.
+bool pmu_start(struct pmu *pmu, const struct pmu_plan *plan);
+void pmu_restore(struct pmu *pmu);
+
+// Between those two, these act on all the plan's counters.
+void pmu_stop(struct pmu *pmu);
+void pmu_resume(struct pmu *pmu);
+void pmu_reset(struct pmu *pmu);
+uint32_t pmu_take_overflows(struct pmu *pmu); // the set of those that have wrapped; it clears
+bool pmu_divides(struct pmu *pmu);
+
+// Adds the stopped counters to 64-bit totals, resets them, and gives the set that had wrapped.
+uint32_t pmu_accumulate(struct pmu *pmu, uint64_t totals[PMU_MAX_COUNTERS + 1]);
+
+// An access that traps sets pmu->trapped, and reads as 0.
+uint64_t pmu_read(struct pmu *pmu, uint32_t reg);
+void pmu_write(struct pmu *pmu, uint32_t reg, uint64_t value);
+uint32_t pmu_count_register(uint32_t counter);
 
 enum pmu_register {
 	PMU_REG_DFR0,
@@ -87,7 +122,7 @@ enum pmu_check_kind {
 	PMU_CHECK_OVERFLOW, // the flag is clear before the counter wraps, and set after
 	PMU_CHECK_DIVIDER,
 	PMU_CHECK_INTERRUPTS, // overflow interrupts times their period, against the count
-	PMU_CHECK_TRAP,	      // reading an absent register; the value is the syndrome
+	PMU_CHECK_TRAP,	      // reading a write-only register; the value is the syndrome
 	PMU_CHECK_KIND_COUNT,
 };
 
@@ -116,6 +151,9 @@ enum pmu_cause {
 	PMU_CAUSE_OUT_OF_BOUNDS,
 	PMU_CAUSE_COUNT,
 };
+
+// For a started counter that stays 0.
+enum pmu_cause pmu_why_stuck(struct pmu *pmu, uint32_t counter);
 
 struct pmu_check {
 	uint64_t value;

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs a batch: pass by pass, slice by slice, run by run.
+#include "executor/core/core.h"
+
+#include "executor/core/request.h"
+#include "executor/core/splice.h"
+
+#define ESR_CLASS(esr) ((esr) >> 26)
+#define ESR_32_BIT (1U << 25)
+#define ESR_STATUS(esr) ((esr)&0x3f)
+#define CLASS_UNKNOWN 0x00U
+#define CLASS_PC_ALIGNMENT 0x22U
+#define CLASS_DATA_ABORT_LOWER 0x24U
+#define CLASS_DATA_ABORT 0x25U
+#define CLASS_BRK 0x3cU
+
+// A data abort's status has the level of the walk in its low two bits.
+static const struct {
+	uint32_t fault, class, status, status_mask;
+} syndromes[] = {
+	{FAULT_UNDEFINED, CLASS_UNKNOWN, 0, 0},
+	{FAULT_BREAKPOINT, CLASS_BRK, 0, 0},
+	{FAULT_ALIGNMENT, CLASS_DATA_ABORT, 0x21, 0x3f},
+	{FAULT_TRANSLATION, CLASS_DATA_ABORT, 0x07, 0x3c},
+	{FAULT_ACCESS_FLAG, CLASS_DATA_ABORT, 0x0b, 0x3c},
+	{FAULT_PERMISSION, CLASS_DATA_ABORT, 0x0f, 0x3c},
+};
+
+// A bit of PSTATE that the core sets for a slice.
+struct pstate_bit {
+	uint32_t reg;
+	uint32_t feature;
+	uint64_t value;
+};
+
+// How far a pass has come.
+struct progress {
+	const struct batch *batch;
+	uint32_t pass;
+	uint32_t run;
+	uint32_t sample;
+};
+
+uint32_t core_syndrome(uint32_t fault)
+{
+	for (size_t i = 0; i < COUNT_OF(syndromes); i++)
+		if (syndromes[i].fault == fault)
+			return syndromes[i].class << 26 | ESR_32_BIT | syndromes[i].status;
+	return CLASS_PC_ALIGNMENT << 26 | ESR_32_BIT;
+}
+
+static uint32_t fault_of(uint32_t esr)
+{
+	uint32_t class = ESR_CLASS(esr);
+
+	if (class == CLASS_DATA_ABORT_LOWER)
+		class = CLASS_DATA_ABORT;
+	for (size_t i = 0; i < COUNT_OF(syndromes); i++)
+		if (syndromes[i].class == class &&
+		    ((ESR_STATUS(esr) ^ syndromes[i].status) & syndromes[i].status_mask) == 0)
+			return syndromes[i].fault;
+	return 0;
+}
+
+void core_init(struct core *core, struct host *host)
+{
+	struct machine *machine = &host->machine;
+	struct pmu_counters *counters = &host->counters;
+
+	memset(core, 0, sizeof(*core));
+	core->host = host;
+	pmu_discover(&core->pmu, host);
+	if (counters->programmable && core->pmu.version == 0)
+		memset(counters, 0, sizeof(*counters));
+	machine->placement.base = host->sandbox.address + SANDBOX_PAD;
+	machine->placement.code = host->code.address + CORE_VICTIM_OFFSET;
+	machine->counters = counters->count;
+	machine->probes = 1U << PROBE_TIMER | (counters->count ? 1U << PROBE_EVENT : 0) |
+			  (counters->cycles ? 1U << PROBE_CYCLES : 0);
+}
+
+// The offset in the work region of a pass's results: in the set of the line that it probes first.
+static uint32_t results_offset(const struct core *core, uint32_t pass)
+{
+	uint32_t first = core->layout.period - core->setup.passes + pass;
+
+	return core->layout.results + first * SANDBOX_LINE;
+}
+
+// Every input goes through the same addresses, so that the harness sees none of its own.
+static void stage(struct core *core, const struct progress *at)
+{
+	uint32_t entry = at->batch->order[at->run];
+	const struct input *input = at->batch->inputs[entry & ~RUN_UNPROBED];
+	struct context *context = splice_context(core);
+
+	input_stage(input, core->host->sandbox.bytes);
+	memcpy(context->x, input->x, sizeof(context->x));
+	context->nzcv = (input->nzcv & 15) << 28;
+	for (size_t i = 0; i < COUNT_OF(context->v); i++)
+		memcpy(context->v[i], input->v[i], sizeof(context->v[i]));
+	context->probed = splice_probed_address(core) + (uint64_t)at->pass * SANDBOX_LINE;
+	if (entry & RUN_UNPROBED)
+		context->probed = 0;
+	context->results = core->host->work.address + results_offset(core, at->pass);
+	context->keep_finals = at->batch->finals && at->pass == 0;
+}
+
+// The harness stores results in the order of its counter, whose bits are the line's in reverse.
+static void collect_lines(const struct core *core, uint32_t pass, struct sample *sample)
+{
+	const uint8_t *results = (uint8_t *)core->host->work.bytes + results_offset(core, pass);
+	uint32_t lines = splice_probed_lines(core), count = lines / core->setup.passes, line = 0;
+
+	for (uint32_t index = 0; index < count; index++) {
+		size_t row = (size_t)(index >> RESULT_LINE_SHIFT) * core->layout.way_bytes;
+		uint16_t value = ((const uint16_t *)(results + row))[index % 32];
+
+		for (uint32_t alias = line + pass; alias < SANDBOX_LINES; alias += lines)
+			sample->lines[alias] = value;
+		line ^= lines - (lines >> (__builtin_ctz(~index) + 1));
+	}
+}
+
+static void collect_counts(const struct core *core, struct sample *sample)
+{
+	const struct context *context = splice_context(core);
+
+	memset(sample, 0, sizeof(*sample));
+	sample->cycles = context->cycles;
+	for (uint32_t i = 0; i < core->setup.event_count; i++)
+		sample->events[i] = context->events[i];
+	if (context->state >> STATE_FAULTED & 1) {
+		sample->flags = SAMPLE_FAULT;
+		sample->syndrome = (uint32_t)(context->state >> 32);
+		sample->fault = fault_of(sample->syndrome);
+		sample->fault_word = (context->state >> 16 & 0xffff) / 4;
+	}
+}
+
+static void collect_final(const struct core *core, struct final_state *final)
+{
+	const struct context *context = splice_context(core);
+
+	memcpy(final->x, context->final_x, sizeof(final->x));
+	final->nzcv = context->final_nzcv >> 28 & 15;
+	final->fpsr = context->final_fpsr;
+	memcpy(final->v, context->final_v, sizeof(final->v));
+	memcpy(final->memory, core->host->sandbox.bytes, sizeof(final->memory));
+}
+
+static void collect(struct core *core, const struct progress *at)
+{
+	struct sample *sample = &at->batch->samples[at->sample];
+
+	if (at->pass == 0)
+		collect_counts(core, sample);
+	if (at->pass == 0 && at->batch->finals)
+		collect_final(core, &at->batch->finals[at->sample]);
+	collect_lines(core, at->pass, sample);
+	if (pmu_take_overflows(&core->pmu))
+		sample->flags |= SAMPLE_OVERFLOW;
+}
+
+static bool run_some(struct core *core, struct progress *at, struct core_failure *failure)
+{
+	struct host *host = core->host;
+	uint32_t left = at->batch->run_count - at->run;
+
+	if (host->slice_runs && left > host->slice_runs)
+		left = host->slice_runs;
+	for (; left; left--, at->run++) {
+		stage(core, at);
+		if (!host->ops->enter(host, host->code.address))
+			return core_fail(failure, CORE_ABORTED, "the host stopped a run");
+		if (splice_context(core)->state >> STATE_TRAPPED & 1)
+			return core_fail(
+				failure, CORE_TRAPPED,
+				"the harness took an exception: a hypervisor or the kernel "
+				"forbids a counter or cache maintenance");
+		if (at->batch->order[at->run] & RUN_UNPROBED)
+			continue;
+		collect(core, at);
+		at->sample++;
+	}
+	return true;
+}
+
+// Exchanges each bit's value with the one in PSTATE, so that a second call puts them back. Linux
+// runs with SSBS clear, which would hide store bypass.
+static bool swap_pstate(struct host *host, struct pstate_bit bits[2])
+{
+	bool swapped = true;
+
+	for (struct pstate_bit *bit = bits; bit < bits + 2; bit++) {
+		uint64_t old;
+
+		if (!(host->machine.features & bit->feature))
+			continue;
+		if (host->ops->read(host, bit->reg, &old) &&
+		    host->ops->write(host, bit->reg, bit->value)) {
+			bit->value = old;
+		} else {
+			bit->feature = 0;
+			swapped = false;
+		}
+	}
+	return swapped;
+}
+
+static bool run_counted(struct core *core, struct progress *at, struct core_failure *failure)
+{
+	const struct measure_setup *setup = &core->setup;
+	struct pstate_bit bits[2] = {
+		{SYSREG_SSBS, ISA_FEAT_SSBS,
+		 setup->flags & SETUP_BLOCK_STORE_BYPASS ? 0 : SYSREG_SSBS_BIT},
+		{SYSREG_DIT, ISA_FEAT_DIT, setup->flags & SETUP_DIT ? SYSREG_DIT_BIT : 0},
+	};
+	bool ran;
+
+	if (setup->flags & SETUP_DIVIDE_CYCLES && !pmu_divides(&core->pmu))
+		return core_fail(failure, CORE_UNSUPPORTED, "this core has no cycle divider");
+	if (swap_pstate(core->host, bits))
+		ran = run_some(core, at, failure);
+	else
+		ran = core_fail(failure, CORE_UNSUPPORTED, "PSTATE.SSBS or DIT cannot be set");
+	swap_pstate(core->host, bits);
+	return ran;
+}
+
+// The PMU is programmed for each slice, because its settings can vanish while a core idles.
+static bool run_slice(struct core *core, struct progress *at, struct core_failure *failure)
+{
+	struct host *host = core->host;
+	const struct measure_setup *setup = &core->setup;
+	struct pmu_plan plan = {.divide = setup->flags & SETUP_DIVIDE_CYCLES};
+	uint32_t first = at->sample;
+	bool ran;
+
+	for (uint32_t i = 0; i < setup->event_count; i++)
+		pmu_plan_add(&plan, core->counters.index[i], setup->events[i]);
+	if (core->counters.cycles)
+		pmu_plan_add(&plan, PMU_CYCLE_COUNTER, 0);
+	if (host->ops->begin && !host->ops->begin(host))
+		return core_fail(failure, CORE_ABORTED, "the host stopped the batch");
+	if (pmu_start(&core->pmu, &plan))
+		ran = run_counted(core, at, failure);
+	else
+		ran = core_fail(failure, CORE_TRAPPED,
+				"programming the PMU traps: a hypervisor or firmware forbids it");
+	pmu_restore(&core->pmu);
+	if (host->ops->end && !host->ops->end(host))
+		for (uint32_t i = first; i < at->sample; i++)
+			at->batch->samples[i].flags |= SAMPLE_DROPPED;
+	return ran;
+}
+
+bool core_run(struct core *core, const struct measure_setup *setup, const struct batch *batch,
+	      struct core_failure *failure)
+{
+	if (!request_take_setup(core, setup, failure) || !request_check_order(batch, failure) ||
+	    !request_take_program(core, batch->program, failure) ||
+	    !request_configure(core, failure))
+		return false;
+	if (!core->spliced)
+		splice_program(core);
+	memset(splice_context(core), 0, sizeof(struct context));
+	for (uint32_t pass = 0; pass < core->setup.passes; pass++) {
+		struct progress at = {.batch = batch, .pass = pass};
+
+		while (at.run < batch->run_count)
+			if (!run_slice(core, &at, failure))
+				return false;
+	}
+	return true;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/core/request.h"
+
+#include "executor/core/splice.h"
+#include "isa/verify.h"
+
+#define A64_NOP 0xd503201fU
+#define ALL_FLAGS (SETUP_BLOCK_STORE_BYPASS | SETUP_DIT | SETUP_DIVIDE_CYCLES)
+#define ALL_PAGES (PAGE_ABSENT | PAGE_READ_ONLY | PAGE_NOT_ACCESSED)
+#define ALL_FAULTS (2 * FAULT_ACCESS_FLAG - 1)
+
+bool core_fail(struct core_failure *failure, enum core_status status, const char *text)
+{
+	memset(failure, 0, sizeof(*failure));
+	failure->status = status;
+	failure->word = PROGRAM_NONE;
+	for (size_t i = 0; i < sizeof(failure->text) - 1 && text[i]; i++)
+		failure->text[i] = text[i];
+	return false;
+}
+
+static bool power_of_two(uint32_t value)
+{
+	return value && !(value & (value - 1));
+}
+
+bool core_lay_out(const struct host *host, const struct cache_geometry *l1d,
+		  struct core_layout *layout)
+{
+	uint64_t base = host->sandbox.address + SANDBOX_PAD;
+	uint32_t way;
+
+	if (!core_geometry_usable(l1d))
+		return false;
+	way = l1d->size_kib * 1024 / l1d->ways;
+	layout->ways = l1d->ways;
+	layout->way_bytes = way;
+	layout->period = (way < SANDBOX_DATA ? way : SANDBOX_DATA) / SANDBOX_LINE;
+	layout->eviction = (uint32_t)(base - host->work.address) & (way - 1);
+	layout->results = layout->eviction + l1d->ways * way;
+	// In the sets after the sandbox's, where the cache has any.
+	layout->context = layout->results + (RESULT_LINES - 1) * way + SANDBOX_DATA + 0x200;
+	return true;
+}
+
+bool core_geometry_usable(const struct cache_geometry *l1d)
+{
+	uint32_t way;
+
+	if (l1d->ways == 0 || l1d->ways > CORE_MAX_WAYS || l1d->size_kib > CORE_WORK_BYTES / 1024 ||
+	    l1d->size_kib % l1d->ways != 0)
+		return false;
+	way = l1d->size_kib * 1024 / l1d->ways;
+	return power_of_two(way) && way <= CORE_WAY_BYTES && power_of_two(l1d->line) &&
+	       l1d->line >= SANDBOX_LINE && l1d->line <= 4 * SANDBOX_LINE &&
+	       (l1d->ways + RESULT_LINES) * way + SANDBOX_DATA + 0x1000 <= CORE_WORK_BYTES;
+}
+
+static const char *malformed(const struct measure_setup *setup)
+{
+	bool evicts = setup->mode == MODE_PRIME_PROBE || setup->mode == MODE_EVICT_RELOAD;
+
+	if (setup->mode >= MEASURE_MODE_COUNT)
+		return "the setup has an unknown mode";
+	if (setup->probe == PROBE_AUTO || setup->probe >= PROBE_KIND_COUNT)
+		return "the setup has an unknown probe";
+	if (!power_of_two(setup->passes) || setup->passes > CORE_MAX_PASSES)
+		return "the setup's passes must be 1, 2, 4 or 8";
+	if (setup->rounds > CORE_MAX_ROUNDS || (evicts && setup->rounds == 0))
+		return "the setup's rounds are out of range";
+	if (setup->flags & ~(uint32_t)ALL_FLAGS)
+		return "the setup has an unknown flag";
+	if (setup->page & ~(uint32_t)ALL_PAGES || setup->faults & ~(uint32_t)ALL_FAULTS)
+		return "the setup has an unknown kind of fault";
+	if (setup->event_count > SAMPLE_EVENTS)
+		return "the setup has too many events";
+	if (setup->probe == PROBE_EVENT && setup->event_count == 0)
+		return "the event probe needs an event";
+	if (!core_geometry_usable(&setup->l1d))
+		return "the setup's cache geometry is not one that the harness can use";
+	return NULL;
+}
+
+static const char *unsupported(const struct host *host, const struct measure_setup *setup)
+{
+	const struct machine *machine = &host->machine;
+
+	if (!(machine->modes >> setup->mode & 1))
+		return "this executor cannot run the mode";
+	if (!(machine->probes >> setup->probe & 1))
+		return "this executor holds no counter for the probe";
+	if (setup->event_count > machine->counters)
+		return "this executor holds fewer event counters than the setup has events";
+	if (setup->flags & SETUP_BLOCK_STORE_BYPASS && !(machine->features & ISA_FEAT_SSBS))
+		return "this core has no SSBS, so store bypass cannot be blocked";
+	if (setup->flags & SETUP_DIT && !(machine->features & ISA_FEAT_DIT))
+		return "this core has no PSTATE.DIT";
+	if (setup->flags & SETUP_DIVIDE_CYCLES &&
+	    !(host->counters.programmable && host->counters.cycles))
+		return "this executor cannot set the cycle counter's divider";
+	if (setup->faults & ~machine->faults)
+		return "this executor cannot catch one of the allowed faults";
+	if (setup->page && !host->sandbox_alias)
+		return "this executor cannot protect the faulty page";
+	return NULL;
+}
+
+bool request_take_setup(struct core *core, const struct measure_setup *setup,
+			struct core_failure *failure)
+{
+	struct measure_setup copy = *setup;
+	const char *text = malformed(&copy);
+
+	if (text)
+		return core_fail(failure, CORE_BAD_REQUEST, text);
+	text = unsupported(core->host, &copy);
+	if (text)
+		return core_fail(failure, CORE_UNSUPPORTED, text);
+	if (copy.faults != core->setup.faults)
+		core->verified = false;
+	if (memcmp(&copy, &core->setup, sizeof(copy)) != 0)
+		core->spliced = false;
+	core->setup = copy;
+	return core_lay_out(core->host, &copy.l1d, &core->layout);
+}
+
+static bool is_macro(const struct program *program, uint32_t index)
+{
+	if (index == PROGRAM_NONE)
+		return true;
+	if (index > program->count || program->count - index < PROGRAM_MACRO_WORDS)
+		return false;
+	for (uint32_t i = 0; i < PROGRAM_MACRO_WORDS; i++)
+		if (program->words[index + i] != A64_NOP)
+			return false;
+	return true;
+}
+
+// The splicer relies on these even where no verifier runs.
+static bool macros_fit(const struct program *program)
+{
+	uint32_t start = program->measure_start, end = program->measure_end;
+	uint32_t apart = start < end ? end - start : start - end;
+
+	if (start != PROGRAM_NONE && end != PROGRAM_NONE && apart < PROGRAM_MACRO_WORDS)
+		return false;
+	return is_macro(program, start) && is_macro(program, end) &&
+	       (program->fault_handler == PROGRAM_NONE || program->fault_handler <= program->count);
+}
+
+static bool verify(const struct core *core, struct core_failure *failure)
+{
+	const struct host *host = core->host;
+	struct verify_failure refusal;
+
+	if (!host->verify_scratch ||
+	    verify_program(&core->program, host->machine.features, core->setup.faults,
+			   host->verify_scratch, &refusal))
+		return true;
+	core_fail(failure, CORE_BAD_PROGRAM, refusal.text);
+	failure->word = refusal.index;
+	return false;
+}
+
+bool request_take_program(struct core *core, const struct program *program,
+			  struct core_failure *failure)
+{
+	uint32_t count = program->count;
+	size_t bytes = offsetof(struct program, words) + count * sizeof(program->words[0]);
+
+	if (count > PROGRAM_MAX_WORDS)
+		return core_fail(failure, CORE_BAD_REQUEST, "the program is too long");
+	if (core->verified && memcmp(&core->program, program, bytes) == 0)
+		return true;
+	core->verified = core->spliced = false;
+	memcpy(&core->program, program, bytes);
+	core->program.count = count;
+	if (!macros_fit(&core->program))
+		return core_fail(
+			failure, CORE_BAD_PROGRAM,
+			"a macro lies outside the program, or is not three NOPs of its own");
+	core->verified = verify(core, failure);
+	return core->verified;
+}
+
+bool request_check_order(const struct batch *batch, struct core_failure *failure)
+{
+	if (batch->run_count > BATCH_MAX_RUNS)
+		return core_fail(failure, CORE_BAD_REQUEST, "the batch has too many runs");
+	for (uint32_t run = 0; run < batch->run_count; run++)
+		if ((batch->order[run] & ~RUN_UNPROBED) >= batch->input_count)
+			return core_fail(failure, CORE_BAD_REQUEST,
+					 "the order names an input that the batch lacks");
+	return true;
+}
+
+bool request_configure(struct core *core, struct core_failure *failure)
+{
+	struct host *host = core->host;
+
+	if (host->ops->configure && !host->ops->configure(host, &core->setup, failure))
+		return false;
+	if (memcmp(&core->counters, &host->counters, sizeof(core->counters)) != 0)
+		core->spliced = false;
+	core->counters = host->counters;
+	if (core->setup.event_count > core->counters.count ||
+	    (core->setup.probe == PROBE_CYCLES && !core->counters.cycles))
+		return core_fail(failure, CORE_UNSUPPORTED,
+				 "a counter that this executor held is no longer free");
+	return true;
+}
+
+uint32_t core_sample_count(const uint32_t *order, uint32_t run_count)
+{
+	uint32_t count = 0;
+
+	for (uint32_t run = 0; run < run_count; run++)
+		count += !(order[run] & RUN_UNPROBED);
+	return count;
+}

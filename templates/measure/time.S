@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Only the counters around the victim. With rounds, the sandbox is in the cache at the start: a miss
+// would hide a slow instruction behind it, and add the jitter of memory.
+#include "templates/measure/harness.inc"
+
+.macro prepare
+	when	IF_ROUNDS
+	warm_tlb
+	constant x17, VALUE_DATA
+	mov	INDEX, #SANDBOX_LINES / 32
+.Lwarm:
+	.set .Loffset, 0
+	.rept 32
+	ldr	wzr, [x17, #.Loffset]
+	.set .Loffset, .Loffset + SANDBOX_LINE
+	.endr
+	add	x17, x17, #32 * SANDBOX_LINE
+	sub	INDEX, INDEX, #1
+	cbnz	INDEX, .Lwarm
+	done
+.endm
+
+.macro probe
+.endm
+
+harness measure_time
