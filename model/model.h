@@ -69,7 +69,7 @@ struct access {
 	uint8_t depth;	 // 0 for an architectural access
 };
 
-// The model grows `items` as needed. Start from zeroes, and free() it.
+// Each trace empties it, and grows `items` as needed. Start from zeroes, and free() it.
 struct access_log {
 	struct access *items;
 	size_t count;

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Control flow. Edges between blocks go forward. A block may repeat itself and may call a function,
+// and both of those burn fuel.
+#include "generator/builder.h"
+
+#define BIT_NUMBER_FIELDS (1U << 31 | 31U << 19) // of TBZ and TBNZ
+#define CONDITION_FIELD 15U			 // of B.cond
+
+static uint32_t here(const struct builder *builder)
+{
+	return builder->program->count;
+}
+
+static bool has(const struct builder *builder, enum pool_kind kind)
+{
+	return pools_have(builder->pools, kind);
+}
+
+// No program is longer than the shortest branch's reach.
+static void aim(struct builder *builder, uint32_t word, uint32_t target)
+{
+	uint32_t *words = builder->program->words;
+	struct insn insn;
+
+	if (isa_decode(words[word], &insn))
+		isa_with_offset(&insn, 4 * ((int64_t)target - word), &words[word]);
+}
+
+static void put_toward(struct builder *builder, uint32_t word, uint32_t block)
+{
+	builder->fixups[builder->fixup_count++] =
+		(struct fixup){(uint16_t)here(builder), (uint16_t)block};
+	put_word(builder, word);
+}
+
+static void put_fuel(struct builder *builder)
+{
+	put_word(builder, EMIT_FUEL_SUB);
+	put_toward(builder, emit_fuel_exit(0), builder->block_count);
+}
+
+// Any block from `first` on, or the exit.
+static uint32_t block_from(struct builder *builder, uint32_t first)
+{
+	return first + rng_below(&builder->rng, builder->block_count + 1 - first);
+}
+
+// Low bits vary whatever the width of the load and the entropy of the inputs.
+static uint32_t low_bit(struct builder *builder)
+{
+	return rng_below(&builder->rng, 1 + rng_below(&builder->rng, 7));
+}
+
+// Random values are almost never zero, but one or two of their bits often are.
+static uint64_t few_bits(struct builder *builder)
+{
+	const uint32_t bit = low_bit(builder);
+
+	return (percent(builder, 70) ? 1ULL : 3ULL) << bit;
+}
+
+// Sets the flags from a register, and returns a condition on them.
+static uint32_t put_flags(struct builder *builder, uint32_t source)
+{
+	struct insn insn;
+
+	if (has(builder, POOL_TEST_BITS) && percent(builder, 70)) {
+		put_word(builder, emit_tst_imm(source, few_bits(builder)));
+		builder->values.of[__builtin_ctzll(ISA_FLAGS)] = builder->values.of[source];
+		return percent(builder, 50) ? ISA_EQ : ISA_NE;
+	}
+	if (has(builder, POOL_SET_FLAGS)) {
+		draw(builder, POOL_SET_FLAGS, source, &insn);
+		put_insn(builder, &insn);
+	}
+	return rng_below(&builder->rng, ISA_AL);
+}
+
+static void put_conditional(struct builder *builder, uint32_t source, uint32_t block)
+{
+	struct insn insn;
+
+	draw(builder, POOL_CONDITIONAL, source, &insn);
+	uint32_t word = insn.word;
+
+	if (insn.reads & ISA_FLAGS) {
+		word = (word & ~CONDITION_FIELD) | put_flags(builder, source);
+	} else if (isa_forms[insn.form].mnemonic[0] == 't') {
+		if (percent(builder, 90))
+			word = (word & ~BIT_NUMBER_FIELDS) |
+			       (emit_tbz(0, low_bit(builder), 0) & BIT_NUMBER_FIELDS);
+	} else if (percent(builder, 90)) {
+		put_word(builder, emit_and_imm(REG_ADDRESS_B, source, few_bits(builder)));
+		word = (word & ~31U) | REG_ADDRESS_B;
+	}
+	values_follow(&builder->values, &insn);
+	put_toward(builder, word, block);
+}
+
+// Leaves in x6 the address in `first` or that of a block, as the source decides.
+static void put_choice(struct builder *builder, uint32_t source, uint32_t first, uint32_t block)
+{
+	const uint32_t condition = put_flags(builder, source);
+
+	put_toward(builder, emit_adr(REG_ADDRESS_B, 0), block);
+	put_word(builder, emit_csel(REG_ADDRESS_A, first, REG_ADDRESS_B, condition));
+}
+
+static void put_two_way(struct builder *builder, uint32_t block, struct quota quota)
+{
+	const uint32_t source = body_put_with_late_value(builder, quota);
+	const uint32_t far = block_from(builder, block + 2);
+
+	if (has(builder, POOL_INDIRECT) &&
+	    (!has(builder, POOL_CONDITIONAL) || percent(builder, 50))) {
+		put_toward(builder, emit_adr(REG_ADDRESS_A, 0), block + 1);
+		put_choice(builder, source, REG_ADDRESS_A, far);
+		put_fuel(builder);
+		put_word(builder, emit_br(REG_ADDRESS_A));
+	} else if (has(builder, POOL_JUMP) && percent(builder, 35)) {
+		put_conditional(builder, source, block + 1);
+		put_toward(builder, emit_b(0), far);
+	} else {
+		put_conditional(builder, source, far);
+	}
+}
+
+// The code that a jump passes over may run only by straight-line speculation.
+static void put_one_way(struct builder *builder, uint32_t block, uint32_t successors,
+			struct quota quota)
+{
+	body_put(builder, quota);
+	if (!has(builder, POOL_JUMP))
+		return;
+	if (!successors)
+		put_toward(builder, emit_b(0), builder->block_count);
+	else
+		put_toward(builder, emit_b(0),
+			   percent(builder, 60) ? block + 1 : block_from(builder, block + 1));
+}
+
+// Takes about one of `parts` equal shares out of a quota.
+static struct quota take_share(struct builder *builder, struct quota *quota, uint32_t parts)
+{
+	struct quota share = *quota;
+
+	if (parts > 1 && quota->instructions) {
+		const uint32_t half = quota->instructions / parts / 2;
+
+		share.instructions =
+			quota->instructions / parts - half + rng_below(&builder->rng, 2 * half + 1);
+		share.accesses = (quota->accesses * share.instructions + quota->instructions / 2) /
+				 quota->instructions;
+	}
+	quota->instructions -= share.instructions;
+	quota->accesses -= share.accesses;
+	return share;
+}
+
+// The counter only falls, so a path that overshoots the last round leaves the loop at once.
+static void put_loop(struct builder *builder, struct quota quota)
+{
+	put_word(builder, emit_and_imm(REG_COUNTER, latest_register(builder), 3));
+	const uint32_t head = here(builder);
+
+	body_put(builder, quota);
+	put_word(builder, emit_add_imm(REG_COUNTER, REG_COUNTER, -1));
+	put_fuel(builder);
+	put_word(builder, emit_tbz(REG_COUNTER, 63, -4 * (int64_t)(here(builder) - head)));
+	body_enter(builder);
+}
+
+// Only calls write x30, so a return can be mispredicted only by taking another register.
+static void put_function(struct builder *builder, uint32_t block, struct quota quota)
+{
+	const uint32_t entry = here(builder);
+	uint32_t target = REG_LINK;
+
+	if (percent(builder, 60)) {
+		const uint32_t source = body_put_with_late_value(builder, quota);
+
+		put_choice(builder, source, REG_LINK, block_from(builder, block + 1));
+		target = REG_ADDRESS_A;
+	} else {
+		body_put(builder, quota);
+		builder->function = entry;
+	}
+	put_fuel(builder);
+	put_word(builder, emit_ret(target));
+}
+
+// Returns the word that must be aimed at the callee. BLR chooses between that and an earlier one.
+static uint32_t put_call_site(struct builder *builder, struct quota quota)
+{
+	if (has(builder, POOL_CALL) &&
+	    (!has(builder, POOL_INDIRECT_CALL) || percent(builder, 50))) {
+		body_put(builder, quota);
+		put_fuel(builder);
+		put_word(builder, emit_bl(0));
+		return here(builder) - 1;
+	}
+	const uint32_t condition = put_flags(builder, body_put_with_late_value(builder, quota));
+	const uint32_t site = here(builder);
+
+	put_word(builder, emit_adr(REG_ADDRESS_A, 0));
+	if (builder->function != PROGRAM_NONE) {
+		put_word(builder,
+			 emit_adr(REG_ADDRESS_B, -4 * (int64_t)(site + 1 - builder->function)));
+		put_word(builder,
+			 emit_csel(REG_ADDRESS_A, REG_ADDRESS_A, REG_ADDRESS_B, condition));
+	}
+	put_fuel(builder);
+	put_word(builder, emit_blr(REG_ADDRESS_A));
+	body_enter(builder);
+	return site;
+}
+
+// A new function lies right behind its first call, which jumps over it on return.
+static void put_call(struct builder *builder, uint32_t block, struct quota *quota)
+{
+	const uint32_t site = put_call_site(builder, take_share(builder, quota, 4));
+
+	if (builder->function != PROGRAM_NONE && percent(builder, 30)) {
+		aim(builder, site, builder->function);
+		return;
+	}
+	const uint32_t jump = here(builder);
+
+	put_word(builder, emit_b(0));
+	aim(builder, site, here(builder));
+	put_function(builder, block, take_share(builder, quota, 2));
+	aim(builder, jump, here(builder));
+	body_enter(builder);
+}
+
+static bool can_call(const struct pools *pools)
+{
+	return pools_have(pools, POOL_RETURN) &&
+	       (pools_have(pools, POOL_CALL) || pools_have(pools, POOL_INDIRECT_CALL));
+}
+
+static uint32_t between(struct builder *builder, uint32_t low, uint32_t high)
+{
+	return low + rng_below(&builder->rng, high - low + 1);
+}
+
+static void put_block(struct builder *builder, uint32_t block, struct quota quota)
+{
+	const struct generator_options *options = builder->options;
+	const uint32_t successors =
+		between(builder, options->min_successors, options->max_successors);
+
+	builder->block_words[block] = (uint16_t)here(builder);
+	if (block)
+		body_enter(builder);
+	if (rng_chance(&builder->rng, options->loop_probability))
+		put_loop(builder, take_share(builder, &quota, 2));
+	if (can_call(builder->pools) && percent(builder, 60))
+		put_call(builder, block, &quota);
+	if (block + 1 == builder->block_count)
+		body_put(builder, quota);
+	else if (successors >= 2 && (has(builder, POOL_CONDITIONAL) || has(builder, POOL_INDIRECT)))
+		put_two_way(builder, block, quota);
+	else
+		put_one_way(builder, block, successors, quota);
+}
+
+void blocks_put(struct builder *builder, struct quota quota)
+{
+	const struct generator_options *options = builder->options;
+	const uint32_t count = between(builder, options->min_blocks, options->max_blocks);
+
+	builder->block_count = count;
+	builder->fixup_count = 0;
+	builder->function = PROGRAM_NONE;
+	for (uint32_t block = 0; block < count; block++)
+		put_block(builder, block, take_share(builder, &quota, count - block));
+	builder->block_words[count] = (uint16_t)here(builder);
+	for (uint32_t i = 0; i < builder->fixup_count; i++)
+		aim(builder, builder->fixups[i].word,
+		    builder->block_words[builder->fixups[i].block]);
+	if (options->faults && count > 1 && percent(builder, 50))
+		builder->program->fault_handler = builder->block_words[count - 1];
+}
+
+uint32_t blocks_extra_words(const struct generator_options *options, const struct pools *pools)
+{
+	const uint32_t ending = pools_have(pools, POOL_INDIRECT) ? 7 : 3;
+	const uint32_t loop = options->loop_probability > 0 ? 5 : 0;
+	const uint32_t call = can_call(pools) ? 14 : 0;
+
+	return ending + loop + call;
+}

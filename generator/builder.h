@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A program while it is being written, and what the generator's files offer each other.
+#ifndef ASSAY_GENERATOR_BUILDER_H
+#define ASSAY_GENERATOR_BUILDER_H
+
+#include "generator/values.h"
+#include "isa/emit.h"
+#include "isa/sandbox.h"
+
+#define REG_COUNTER 15 // of a loop
+#define ACCESS_EXTRA_WORDS                                                                         \
+	4 // the most that one access adds: its mask, two sums and a load-exclusive
+#define PAGE_FAULTS (FAULT_TRANSLATION | FAULT_PERMISSION | FAULT_ACCESS_FLAG)
+
+// What a stretch of code has left to spend. The accesses are among the instructions.
+struct quota {
+	uint32_t instructions;
+	uint32_t accesses;
+};
+
+// Where a recent store with a late address may land.
+struct slot {
+	int32_t offset;
+	uint32_t size; // 0: there is none
+};
+
+// A branch or ADR that waits for the place of its block.
+struct fixup {
+	uint16_t word;
+	uint16_t block;
+};
+
+struct builder {
+	const struct generator_options *options;
+	const struct pools *pools;
+	struct program *program;
+	struct rng rng;
+	struct values values;
+	uint64_t withheld; // left alone, so that it is early and secret when speculation begins
+	uint64_t wanted;   // left alone until it forms the next address
+	struct slot slot;
+	uint32_t until_fault; // instructions; it wraps round, and stays far from 0, after the fault
+
+	uint32_t block_count; // the exit is the block of this number
+	uint32_t function;    // the word of one that may be called again, or PROGRAM_NONE
+	uint32_t fixup_count;
+	struct fixup fixups[PROGRAM_MAX_WORDS];
+	uint16_t block_words[PROGRAM_MAX_WORDS + 1];
+};
+
+// generator_create() has checked that the longest program fits.
+static inline void put_word(struct builder *builder, uint32_t word)
+{
+	builder->program->words[builder->program->count++] = word;
+}
+
+static inline void put_insn(struct builder *builder, const struct insn *insn)
+{
+	put_word(builder, insn->word);
+	values_follow(&builder->values, insn);
+}
+
+static inline bool percent(struct builder *builder, uint32_t chance)
+{
+	return rng_below(&builder->rng, 100) < chance;
+}
+
+static inline uint64_t usable(const struct builder *builder)
+{
+	return builder->pools->registers & ~(builder->withheld | builder->wanted);
+}
+
+static inline uint32_t latest_register(struct builder *builder)
+{
+	return values_latest(&builder->values, usable(builder) & GENERAL_REGISTERS, &builder->rng);
+}
+
+// Whether one more register can be left alone.
+static inline bool can_spare(const struct builder *builder)
+{
+	return __builtin_popcountll(usable(builder) & GENERAL_REGISTERS) > 2;
+}
+
+// An instruction that makes no access. It reads `source`, unless that is ANY_REGISTER.
+static inline void draw(struct builder *builder, enum pool_kind kind, uint32_t source,
+			struct insn *insn)
+{
+	const struct wish wish = {usable(builder), source, 0, kind != POOL_COMPUTE};
+
+	pools_draw(builder->pools, kind, &wish, &builder->rng, insn);
+}
+
+// access.c: one masked access each.
+void access_put_any(struct builder *builder);
+void access_put_slow_load(struct builder *builder); // needs POOL_LOAD_VALUE
+void access_put_misaligned(struct builder *builder);
+void access_put_faulty(struct builder *builder);
+
+// body.c: straight-line code.
+void body_start(struct builder *builder, uint32_t instructions);
+void body_put(struct builder *builder, struct quota quota);
+
+// Spends the quota so that it ends with a value that arrives late, and returns its register.
+uint32_t body_put_with_late_value(struct builder *builder, struct quota quota);
+
+// Marks a place where a wrong path may begin.
+void body_enter(struct builder *builder);
+
+// blocks.c: a whole program, as a graph of blocks.
+void blocks_put(struct builder *builder, struct quota quota);
+
+// The most words that one block adds to its instructions.
+uint32_t blocks_extra_words(const struct generator_options *options, const struct pools *pools);
+
+#endif

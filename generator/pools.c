@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "generator/pools.h"
+
+#include "isa/sandbox.h"
+
+#define ADDRESSES (ISA_X(REG_ADDRESS_A) | ISA_X(REG_ADDRESS_B) | ISA_X(REG_BASE))
+#define ZERO_REGISTER_ONE_IN 32
+#define TRIES_PER_FORM 32
+#define TRIES_TO_ADMIT 2000
+
+// Barriers are rare because each one closes the windows that the rest of a program opens.
+static const struct {
+	uint8_t other, access;
+} weights[ISA_CATEGORY_COUNT] = {
+	[ISA_CAT_ARITHMETIC] = {24, 1},	  [ISA_CAT_BARRIER] = {1, 1},
+	[ISA_CAT_BITWISE] = {18, 1},	  [ISA_CAT_UNCOND_BRANCH] = {1, 1},
+	[ISA_CAT_COND_BRANCH] = {1, 1},	  [ISA_CAT_COMPARISON] = {5, 1},
+	[ISA_CAT_CONDSEL] = {8, 1},	  [ISA_CAT_DATAXFER] = {4, 12},
+	[ISA_CAT_MISC] = {1, 1},	  [ISA_CAT_ATOMIC] = {1, 3},
+	[ISA_CAT_CALL] = {1, 1},	  [ISA_CAT_INDIRECT_BRANCH] = {1, 1},
+	[ISA_CAT_SIMD_DATAXFER] = {8, 4}, [ISA_CAT_SIMD_INTEGER] = {16, 1},
+	[ISA_CAT_FLOAT] = {12, 1},	  [ISA_CAT_CRYPTO] = {4, 1},
+	[ISA_CAT_EXCEPTION] = {1, 1},
+};
+
+static bool is_store_exclusive(const struct isa_form *form)
+{
+	return (form->access & ISA_EXCLUSIVE) && (form->access & ISA_STORE);
+}
+
+// The two differ in the L bit, and the load has ones in place of the status register.
+bool pools_opening_load(const struct insn *store, struct insn *load)
+{
+	return isa_decode(store->word | 1U << 22 | 31U << 16, load);
+}
+
+static uint32_t choose_register(const struct isa_form *form, uint32_t role, struct wish *wish,
+				struct rng *rng)
+{
+	if (role & ISA_ROLE_BASE)
+		return form->addressing == ISA_ADDR_REGISTER ? REG_BASE : wish->address;
+	if ((role & ISA_ROLE_INDEX) && form->addressing == ISA_ADDR_REGISTER)
+		return wish->address;
+	if (role & ISA_ROLE_STATUS) // a failure, which is always permitted, must not show
+		return ISA_ZERO;
+	if (role & ISA_ROLE_VECTOR)
+		return wish->usable >> 32 ? any_register(rng, wish->usable >> 32) : 0;
+	if ((role & ISA_ROLE_READ) && wish->source != ANY_REGISTER) {
+		const uint32_t source = wish->source;
+
+		wish->source = ANY_REGISTER;
+		return source;
+	}
+	if (!wish->real && !(role & ISA_ROLE_NO_ZERO) && !is_store_exclusive(form) &&
+	    !rng_below(rng, ZERO_REGISTER_ONE_IN))
+		return ISA_ZERO;
+	return any_register(rng, wish->usable & GENERAL_REGISTERS);
+}
+
+// Random bits in every free field. Decoding refuses the reserved and unpredictable ones.
+static bool try_form(uint32_t index, struct wish wish, struct rng *rng, struct insn *insn)
+{
+	const struct isa_form *form = &isa_forms[index];
+	const uint64_t named = wish.source == ANY_REGISTER ? 0 : ISA_X(wish.source);
+	const uint64_t permitted = wish.usable | named | ISA_FLAGS | ADDRESSES | ISA_X(REG_LINK);
+	uint32_t word = (uint32_t)rng_next(rng);
+	struct insn load;
+
+	for (size_t i = 0; i < ISA_MAX_OPERANDS && form->operands[i].role; i++) {
+		const struct isa_operand *operand = &form->operands[i];
+
+		word = (word & ~(31U << operand->lsb)) |
+		       choose_register(form, operand->role, &wish, rng) << operand->lsb;
+	}
+	if (!isa_decode_as(index, (word & ~form->mask) | form->bits, insn))
+		return false;
+	// A list or a pair of registers may run on past the ones that were chosen.
+	if (((insn->reads | insn->writes) & ~permitted) || (insn->data_reads & ADDRESSES))
+		return false;
+	insn->word = isa_canonical(insn);
+	return !is_store_exclusive(form) || pools_opening_load(insn, &load);
+}
+
+void pools_draw(const struct pools *pools, enum pool_kind kind, const struct wish *wish,
+		struct rng *rng, struct insn *insn)
+{
+	const struct pool *pool = &pools->of[kind];
+	struct wish wanted = *wish;
+
+	// Every form of a pool is known to be valid with all the registers and no set source.
+	for (;; wanted.usable = pools->registers, wanted.source = ANY_REGISTER) {
+		const uint32_t category = pool->tickets[rng_below(rng, pool->ticket_count)];
+		const uint32_t first = pool->first[category], end = pool->first[category + 1];
+		const uint32_t form = pool->forms[first + rng_below(rng, end - first)];
+
+		for (uint32_t i = 0; i < TRIES_PER_FORM; i++) {
+			if (try_form(form, wanted, rng, insn))
+				return;
+		}
+	}
+}
+
+static uint32_t pools_of_access(const struct insn *insn)
+{
+	const bool gives_value =
+		(insn->access & ISA_LOAD) && (insn->writes & GENERAL_REGISTERS & ~ADDRESSES);
+
+	if (!(insn->access & (ISA_LOAD | ISA_PREFETCH)))
+		return 1U << POOL_STORE;
+	return 1U << POOL_LOAD | (uint32_t)gives_value << POOL_LOAD_VALUE;
+}
+
+static uint32_t pools_of(const struct insn *insn)
+{
+	static const uint8_t by_flow[] = {
+		[ISA_FLOW_JUMP] = POOL_JUMP,
+		[ISA_FLOW_CONDITIONAL] = POOL_CONDITIONAL,
+		[ISA_FLOW_CALL] = POOL_CALL,
+		[ISA_FLOW_INDIRECT] = POOL_INDIRECT,
+		[ISA_FLOW_INDIRECT_CALL] = POOL_INDIRECT_CALL,
+		[ISA_FLOW_RETURN] = POOL_RETURN,
+		[ISA_FLOW_UNDEFINED] = POOL_TRAP,
+		[ISA_FLOW_BREAKPOINT] = POOL_TRAP,
+	};
+	const bool sets_flags = (insn->writes & ISA_FLAGS) && (insn->reads & GENERAL_REGISTERS);
+
+	if (insn->flow != ISA_FLOW_NEXT)
+		return 1U << by_flow[insn->flow];
+	if (insn->access)
+		return pools_of_access(insn);
+	if (insn->kind == ISA_KIND_ADR) // a code address in a data register is not portable
+		return 0;
+	return 1U << POOL_COMPUTE | (uint32_t)(insn->unit == ISA_UNIT_DIVIDE) << POOL_DIVIDE |
+	       (uint32_t)sets_flags << POOL_SET_FLAGS |
+	       (uint32_t)(sets_flags && insn->kind == ISA_KIND_AND_IMM) << POOL_TEST_BITS;
+}
+
+static bool set_has(const struct form_set *set, uint32_t form)
+{
+	return (set->bits[form / 64] >> (form % 64)) & 1;
+}
+
+// The pools that the options let a form join. A fault brings its forms whatever their category.
+static uint32_t open_pools(const struct generator_options *options, uint32_t index)
+{
+	const struct isa_form *form = &isa_forms[index];
+	const bool allowed = set_has(&options->allowed, index);
+	const bool misaligns = (options->faults & FAULT_ALIGNMENT) && (form->access & ISA_ALIGNED);
+	const uint32_t for_faults = (uint32_t)misaligns << POOL_ALIGNED;
+
+	if (!allowed && set_has(&options->blocked, index))
+		return 0;
+	if (form->flow == ISA_FLOW_UNDEFINED)
+		return options->faults & FAULT_UNDEFINED ? 1U << POOL_TRAP : 0;
+	if (form->flow == ISA_FLOW_BREAKPOINT)
+		return options->faults & FAULT_BREAKPOINT ? 1U << POOL_TRAP : 0;
+	if (allowed || (options->categories >> form->category & 1))
+		return ~(1U << POOL_ALIGNED) | for_faults;
+	return for_faults;
+}
+
+// A form joins no pool if the data registers cannot make a valid instruction of it.
+static void admit(struct pools *pools, uint32_t form, uint32_t open)
+{
+	const struct wish wish = {pools->registers, ANY_REGISTER, REG_ADDRESS_A, true};
+	struct rng rng = {form};
+	struct insn insn;
+	uint32_t tries = 0;
+
+	while (!try_form(form, wish, &rng, &insn)) {
+		if (++tries == TRIES_TO_ADMIT)
+			return;
+	}
+	const bool misaligns = insn.size > 1 && !is_store_exclusive(&isa_forms[form]);
+	const uint32_t kinds = open & (pools_of(&insn) | (uint32_t)misaligns << POOL_ALIGNED);
+
+	for (uint32_t kind = 0; kind < POOL_COUNT; kind++) {
+		if (kinds >> kind & 1)
+			pools->of[kind].forms[pools->of[kind].count++] = (uint16_t)form;
+	}
+}
+
+static void close_category(struct pool *pool, uint32_t category)
+{
+	pool->first[category + 1] = pool->count;
+	if (pool->first[category] == pool->count)
+		return;
+	const bool access = isa_forms[pool->forms[pool->count - 1]].access;
+	const uint8_t weight = access ? weights[category].access : weights[category].other;
+
+	memset(pool->tickets + pool->ticket_count, (int)category, weight);
+	pool->ticket_count += weight;
+}
+
+void pools_fill(struct pools *pools, const struct generator_options *options, uint32_t features)
+{
+	for (uint32_t category = 0; category < ISA_CATEGORY_COUNT; category++) {
+		for (uint32_t form = 0; form < isa_form_count; form++) {
+			if (isa_forms[form].category == category &&
+			    !(isa_forms[form].features & ~features) && open_pools(options, form))
+				admit(pools, form, open_pools(options, form));
+		}
+		for (uint32_t kind = 0; kind < POOL_COUNT; kind++)
+			close_category(&pools->of[kind], category);
+	}
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/model.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "model/observe.h"
+
+#define VECTORS (~0ULL << 32)
+
+struct model *model_create(void)
+{
+	struct model *model = calloc(1, sizeof(*model));
+
+	if (!model)
+		return NULL;
+	// Only the pages that a trace reaches become resident.
+	model->steps = malloc(STEP_CAPACITY * sizeof(struct step));
+	model->memory.pieces = malloc(MEMORY_MAX_PIECES * sizeof(struct piece));
+	if (!model->steps || !model->memory.pieces) {
+		model_destroy(model);
+		return NULL;
+	}
+	return model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+	free(model->steps);
+	free(model->memory.pieces);
+	free(model);
+}
+
+static enum action barrier_action(const struct op *op)
+{
+	switch (op->insn.barrier) {
+	case ISA_BARRIER_SB:
+		return ACTION_FULL_BARRIER;
+	case ISA_BARRIER_DSB_SY:
+		return op[1].insn.barrier == ISA_BARRIER_ISB ? ACTION_FULL_BARRIER
+							     : ACTION_STORE_BARRIER;
+	case ISA_BARRIER_DSB:
+	case ISA_BARRIER_SSBB:
+		return ACTION_STORE_BARRIER;
+	default:
+		return ACTION_COMPUTE;
+	}
+}
+
+static enum action action_of(const struct op *op)
+{
+	switch (op->insn.flow) {
+	case ISA_FLOW_NEXT:
+		return op->insn.access ? ACTION_ACCESS : barrier_action(op);
+	case ISA_FLOW_CONDITIONAL:
+		return ACTION_CONDITIONAL;
+	case ISA_FLOW_JUMP:
+	case ISA_FLOW_CALL:
+		return ACTION_JUMP;
+	case ISA_FLOW_UNDEFINED:
+	case ISA_FLOW_BREAKPOINT:
+		return ACTION_TRAP;
+	default:
+		return ACTION_INDIRECT;
+	}
+}
+
+static bool decode_word(struct model *model, const struct program *program, uint32_t word,
+			struct error *error)
+{
+	struct insn *insn = &model->ops[word].insn;
+
+	if (!isa_decode(program->words[word], insn))
+		return fail_at(error, STATUS_BAD_INPUT, word,
+			       "the instruction 0x%08" PRIx32
+			       " is forbidden: it is not one that assay "
+			       "knows, or it names sp, or its encoding is unpredictable",
+			       program->words[word]);
+	const char *broken = program_check_registers(program, word, insn);
+
+	if (broken)
+		return fail_at(error, STATUS_BAD_INPUT, word, "this instruction %s", broken);
+	if ((insn->reads | insn->writes) & VECTORS)
+		model->cpu_bytes = sizeof(struct cpu);
+	return true;
+}
+
+static bool prepare_op(struct model *model, uint32_t word, struct error *error)
+{
+	struct op *op = &model->ops[word];
+	const struct insn *insn = &op->insn;
+	const bool writes_back = insn->addressing == ISA_ADDR_PRE_INDEX ||
+				 insn->addressing == ISA_ADDR_POST_INDEX ||
+				 insn->addressing == ISA_ADDR_POST_REGISTER;
+
+	op->action = (uint8_t)action_of(op);
+	op->results = insn->writes & ~(writes_back ? ISA_X(insn->rn) : 0);
+	if (insn->flow == ISA_FLOW_CALL || insn->flow == ISA_FLOW_INDIRECT_CALL)
+		model->return_sites.words[model->return_sites.count++] = (uint16_t)(word + 1);
+	if (op->action != ACTION_CONDITIONAL && op->action != ACTION_JUMP)
+		return true;
+	op->target = word + (uint32_t)(insn->imm / 4);
+	return op->target <= model->count ||
+	       fail_at(error, STATUS_BAD_INPUT, word,
+		       "the branch leaves the program; to end it, branch to .test_case_exit");
+}
+
+static void declare_targets(struct model *model, const struct program *program)
+{
+	struct program_targets targets;
+
+	program_indirect_targets(program, &targets);
+	for (uint32_t word = 0; word <= program->count; word++) {
+		if (program_targets_has(&targets, word))
+			model->declared.words[model->declared.count++] = (uint16_t)word;
+	}
+}
+
+static void place_macros(struct model *model, const struct program *program)
+{
+	model->measures_from_entry = program->measure_start == PROGRAM_NONE;
+	if (program->measure_start < program->count)
+		model->ops[program->measure_start].action = ACTION_MEASURE_START;
+	if (program->measure_end < program->count)
+		model->ops[program->measure_end].action = ACTION_MEASURE_END;
+	model->fault_handler = program->fault_handler;
+}
+
+bool model_load(struct model *model, const struct program *program,
+		const struct model_environment *environment, struct error *error)
+{
+	bool indirect = false;
+
+	model->environment = *environment;
+	model->count = program->count;
+	model->cpu_bytes = offsetof(struct cpu, v);
+	model->declared.count = model->return_sites.count = 0;
+	model->ops[program->count] = (struct op){0};
+	for (uint32_t word = 0; word < program->count; word++) {
+		if (!decode_word(model, program, word, error))
+			return false;
+	}
+	for (uint32_t word = 0; word < program->count; word++) {
+		if (!prepare_op(model, word, error))
+			return false;
+		indirect |= model->ops[word].action == ACTION_INDIRECT;
+	}
+	if (indirect)
+		declare_targets(model, program);
+	place_macros(model, program);
+	return true;
+}
+
+static void enter(struct model *model, const struct input *input)
+{
+	struct cpu *cpu = &model->cpu;
+	const bool vectors = model->request->final || model->cpu_bytes == sizeof(*cpu);
+
+	memset(cpu, 0, vectors ? sizeof(*cpu) : model->cpu_bytes);
+	memcpy(cpu->x, input->x, sizeof(input->x));
+	cpu->x[REG_FUEL] = SANDBOX_FUEL;
+	cpu->x[REG_BASE] = model->environment.placement.base;
+	cpu->nzcv = input->nzcv & 0xf;
+	for (size_t n = 0; vectors && n < COUNT_OF(input->v); n++)
+		memcpy(cpu->v[n], input->v[n], sizeof(cpu->v[n]));
+	model->memory.input = input;
+	model->memory.taint = (struct taint){0};
+}
+
+static void save_final_state(const struct model *model, struct final_state *final)
+{
+	memcpy(final->x, model->cpu.x, sizeof(final->x));
+	memcpy(final->v, model->cpu.v, sizeof(final->v));
+	final->nzcv = model->cpu.nzcv;
+	final->fpsr = model->cpu.fpsr;
+	memory_dump(&model->memory, final->memory);
+}
+
+bool model_trace(struct model *model, const struct input *input,
+		 const struct trace_request *request, struct trace *trace, struct error *error)
+{
+	const bool observes = request->contract->observation != OBSERVE_NONE;
+
+	*trace = (struct trace){0};
+	if (request->log)
+		request->log->count = 0;
+	model->request = request;
+	model->trace = trace;
+	model->error = error;
+	model->failed = false;
+	model->hash = model->paths = model->speculative_steps = 0;
+	model->nesting = request->nesting < UINT8_MAX ? request->nesting : UINT8_MAX;
+	enter(model, input);
+	observe_measuring(model, model->measures_from_entry);
+	uint64_t exposed = observe_entry(model);
+
+	path_run_program(model);
+	if (request->final)
+		save_final_state(model, request->final);
+	exposed |= taint_unwind(model, 0);
+	if (request->taint) {
+		*request->taint = observes ? model->memory.taint : (struct taint){0};
+		taint_add_registers(request->taint, observes ? exposed : 0);
+	}
+	trace->hash = observes ? model->hash : 0;
+	return !model->failed;
+}
