@@ -96,23 +96,22 @@ static bool follow_indirect(struct walk *walk, struct verify_targets targets)
 	return true;
 }
 
-static bool follow_access(struct walk *walk, const struct insn *insn)
+static bool check_access(const struct walk *walk, const struct insn *insn)
 {
 	struct verify_value address = verify_address(&walk->state, insn);
 	int32_t end = address.high + (insn->size ? insn->size : 1);
-	// With pages larger than 4 KiB the faulty page reaches to the sandbox's end.
-	bool may_fault =
-		end > SANDBOX_FAULTY || insn->access & (ISA_ALIGNED | ISA_EXCLUSIVE | ISA_ORDERED);
 
 	if (address.kind != VERIFY_POINTER || address.low < -SANDBOX_PAD || end > SANDBOX_END)
 		return verify_refuse_address(walk->failure, walk->index, insn);
-	if (may_fault)
-		flow_to_handler(walk);
-	verify_step(&walk->state, walk->nodes, walk->index, walk->program->count);
-	// A load that faults may have written any of its registers.
-	if (may_fault)
-		flow_to_handler(walk);
 	return true;
+}
+
+// Beyond the faults that a program asks for, any access can meet a memory error, and a hypervisor
+// can trap any optional feature. The harness goes to the handler after those too.
+static bool may_fault(const struct insn *insn)
+{
+	return insn->access || isa_forms[insn->form].features || insn->flow == ISA_FLOW_UNDEFINED ||
+	       insn->flow == ISA_FLOW_BREAKPOINT;
 }
 
 static bool follow_word(struct walk *walk)
@@ -120,16 +119,20 @@ static bool follow_word(struct walk *walk)
 	const struct insn *insn = &walk->nodes[walk->index].insn;
 	struct verify_targets targets = verify_read(&walk->state, insn->rn).targets;
 
-	if (insn->access)
-		return follow_access(walk, insn);
+	if (insn->access && !check_access(walk, insn))
+		return false;
+	if (may_fault(insn))
+		flow_to_handler(walk);
 	verify_step(&walk->state, walk->nodes, walk->index, walk->program->count);
+	// A load that faults may have written any of its registers.
+	if (may_fault(insn))
+		flow_to_handler(walk);
 	if (insn->flow == ISA_FLOW_NEXT)
 		return true;
-	if (insn->flow == ISA_FLOW_UNDEFINED || insn->flow == ISA_FLOW_BREAKPOINT)
-		flow_to_handler(walk);
-	else if (!verify_is_direct(insn))
+	if (insn->flow == ISA_FLOW_INDIRECT || insn->flow == ISA_FLOW_INDIRECT_CALL ||
+	    insn->flow == ISA_FLOW_RETURN)
 		return follow_indirect(walk, targets);
-	else if (!follow_direct(walk, insn))
+	if (verify_is_direct(insn) && !follow_direct(walk, insn))
 		return false;
 	if (insn->flow != ISA_FLOW_CONDITIONAL)
 		make_speculative(&walk->state);

@@ -20,4 +20,7 @@ size_t verify_scratch_bytes(uint32_t count);
 bool verify_program(const struct program *program, uint32_t features, uint32_t faults,
 		    void *scratch, struct verify_failure *failure);
 
+// The most instructions that one run of a verified program can execute.
+uint32_t verify_step_limit(const struct program *program);
+
 #endif

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verifier's rules for single words: known forms, registers, branch targets, macros and fuel.
+#include "isa/emit.h"
 #include "isa/verify_private.h"
-
-#define GENERAL_REGISTERS (ISA_X(REG_GENERAL) - 1)
-#define RESERVED_REGISTERS ((ISA_FLAGS - 1) & ~GENERAL_REGISTERS)
-#define READABLE_REGISTERS (ISA_X(REG_FUEL) | ISA_X(REG_BASE) | ISA_X(REG_LINK))
-
-#define FUEL_DECREMENT 0xd1000673U // sub x19, x19, #1
-#define FUEL_TEST 0xb7f80013U	   // tbnz x19, #63, with the distance in words from bit 5
 
 struct rules {
 	const struct program *program;
@@ -49,37 +43,16 @@ static bool check_form(const struct rules *rules, uint32_t index, uint32_t featu
 	return false;
 }
 
-static bool is_fuel_sequence(const struct program *program, uint32_t index)
-{
-	uint32_t test = index + 1;
-
-	return program->words[index] == FUEL_DECREMENT && test < program->count &&
-	       program->words[test] == (FUEL_TEST | (program->count - test) << 5);
-}
-
 static bool check_registers(const struct rules *rules, uint32_t index)
 {
-	const struct insn *insn = &rules->nodes[index].insn;
-	uint64_t written = insn->writes & RESERVED_REGISTERS;
-	uint64_t read = insn->reads & RESERVED_REGISTERS & ~READABLE_REGISTERS;
+	const char *rule =
+		program_check_registers(rules->program, index, &rules->nodes[index].insn);
 
-	if (verify_is_call(insn))
-		written &= ~ISA_X(REG_LINK);
-	if (is_fuel_sequence(rules->program, index))
-		written &= ~ISA_X(REG_FUEL);
-	if (written & ISA_X(REG_FUEL))
-		return verify_refuse(rules->failure, index,
-				     "x19 is reserved: only " VERIFY_FUEL_TEXT " may write it",
-				     NULL);
-	if (!written && !read)
+	if (!rule)
 		return true;
-
-	uint32_t reg = (uint32_t)__builtin_ctzll(written ? written : read);
-
-	return verify_refuse(rules->failure, index,
-			     written ? "writes the reserved register x%u: use x0-x15"
-				     : "reads the reserved register x%u: use x0-x15",
-			     &reg);
+	verify_refuse(rules->failure, index, "this instruction ", NULL);
+	verify_append(rules->failure, rule, NULL);
+	return false;
 }
 
 static bool check_flow(const struct rules *rules, uint32_t index, uint32_t faults)
@@ -130,6 +103,18 @@ static bool check_macros(const struct rules *rules)
 			rules->failure, PROGRAM_NONE,
 			"the fault handler lies outside the program, or inside a macro", NULL);
 	return true;
+}
+
+// Between back edges a program only goes forward. Each costs fuel, but for one to the fault
+// handler.
+uint32_t verify_step_limit(const struct program *program)
+{
+	uint32_t sweeps = program->fault_handler == PROGRAM_NONE ? 1 : 2;
+
+	for (uint32_t i = 0; i < program->count; i++)
+		if (program->words[i] == EMIT_FUEL_SUB)
+			return (sweeps + SANDBOX_FUEL) * program->count;
+	return sweeps * program->count;
 }
 
 bool verify_rules(const struct program *program, uint32_t features, uint32_t faults,

@@ -131,13 +131,9 @@ static struct verify_value second_operand(const struct verify_state *state, cons
 
 static struct verify_value bitfield(struct verify_value value, const struct insn *insn)
 {
-	uint32_t rotation = (insn->word >> 16) & 63;
-	uint32_t top = (insn->word >> 10) & 63;
-	struct verify_value field = conjunction(value, ~0ULL >> (63 - top));
+	uint64_t bits = possible_bits(value);
 
-	if (top < rotation)
-		return shift_left(field, (insn->wide ? 64 : 32) - rotation);
-	return at_most((possible_bits(value) & (~0ULL >> (63 - top))) >> rotation);
+	return at_most((bits >> insn->shift | bits << (-insn->shift & 63)) & (uint64_t)insn->imm);
 }
 
 static struct verify_value hull(struct verify_value a, struct verify_value b)

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The kernel executor's half in user space.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "executor/kernel/ioctl.h"
+#include "executor/user/system.h"
+
+// A request starts again when perf moves the counters under it.
+#define ATTEMPTS 10
+
+struct client {
+	struct backend backend;
+	int device;
+	uint32_t cpu;
+};
+
+static const char *advice(int number)
+{
+	switch (number) {
+	case ENOENT:
+	case ENODEV:
+		return "the module is not loaded: run `make module`, then `sudo insmod "
+		       "build/module/assay.ko`, or use `executor: user`";
+	case EACCES:
+	case EPERM:
+		return "it needs root's CAP_SYS_RAWIO: run assay with sudo, or use `executor: "
+		       "user`";
+	case ENOTTY:
+	case EPROTONOSUPPORT:
+		return "the loaded module is of another version: rebuild and reload it";
+	case ENXIO:
+		return "the core went offline, or this process was moved off it: bring it back, or "
+		       "choose another with executor_taskset";
+	case EAGAIN:
+		return "perf keeps moving the counters: stop other profilers on this core";
+	case ENOMEM:
+		return "the kernel is short of memory: free some, or use fewer inputs";
+	case EOPNOTSUPP:
+		return "the module cannot set page permissions on this kernel: use `executor: "
+		       "user`";
+	default:
+		return "the module refused the request";
+	}
+}
+
+static bool fail_device(int number, struct error *error)
+{
+	return fail(error, STATUS_CANNOT_MEASURE, ASSAY_DEVICE ": %s; %s", strerror(number),
+		    advice(number));
+}
+
+// The thread is pinned only for the request, so that nothing that it starts inherits the core.
+static bool request(const struct client *client, unsigned long command, void *argument,
+		    const struct core_failure *failure, struct error *error)
+{
+	int number = EAGAIN;
+	cpu_set_t before;
+
+	if (!system_pin(client->cpu, &before, error))
+		return false;
+	for (int attempt = 0; attempt < ATTEMPTS && number == EAGAIN; attempt++)
+		number = ioctl(client->device, command, argument) == 0 ? 0 : errno;
+	sched_setaffinity(0, sizeof(before), &before);
+	if (number == ECANCELED && failure)
+		return backend_fail(failure, error);
+	return number == 0 || fail_device(number, error);
+}
+
+static bool run_part(struct backend *backend, const struct measure_setup *setup,
+		     const struct batch *batch, struct error *error)
+{
+	struct assay_run run = {
+		.program = (uintptr_t)batch->program,
+		.inputs = (uintptr_t)batch->inputs,
+		.order = (uintptr_t)batch->order,
+		.samples = (uintptr_t)batch->samples,
+		.finals = (uintptr_t)batch->finals,
+		.input_count = batch->input_count,
+		.run_count = batch->run_count,
+		.setup = *setup,
+	};
+
+	return request((struct client *)backend, ASSAY_RUN, &run, &run.failure, error);
+}
+
+static bool client_run(struct backend *backend, const struct measure_setup *setup,
+		       const struct batch *batch, struct error *error)
+{
+	uint32_t limit = batch->finals ? ASSAY_MAX_FINALS : BATCH_MAX_RUNS;
+
+	return system_run_parts(backend, setup, batch, limit, run_part, error);
+}
+
+static bool client_inspect(struct backend *backend, bool thorough, struct pmu_report *report,
+			   struct error *error)
+{
+	struct assay_inspect inspect = {
+		.report = (uintptr_t)report,
+		.flags = thorough ? ASSAY_INSPECT_THOROUGH : 0,
+	};
+
+	return request((struct client *)backend, ASSAY_INSPECT, &inspect, &inspect.failure, error);
+}
+
+static void client_close(struct backend *backend)
+{
+	struct client *client = (struct client *)backend;
+
+	if (client->device >= 0)
+		close(client->device);
+	free(client);
+}
+
+static bool attach(struct client *client, struct error *error)
+{
+	struct assay_attach attach = {.version = ASSAY_INTERFACE, .cpu = client->cpu};
+
+	client->device = open(ASSAY_DEVICE, O_RDWR | O_CLOEXEC);
+	if (client->device < 0)
+		return fail_device(errno, error);
+	if (!request(client, ASSAY_ATTACH, &attach, NULL, error))
+		return false;
+	client->backend.machine = attach.machine;
+	system_describe(&client->backend.machine);
+	return true;
+}
+
+struct backend *kernel_open(const struct executor_options *options, struct error *error)
+{
+	static const struct backend_ops operations = {client_run, client_inspect, client_close};
+
+	if (!system_require_arm64("kernel", error))
+		return NULL;
+
+	struct client *client = calloc(1, sizeof(*client));
+
+	if (!client) {
+		(void)fail_memory(error);
+		return NULL;
+	}
+	client->backend.ops = &operations;
+	client->cpu = options->cpu;
+	if (attach(client, error))
+		return &client->backend;
+	client_close(&client->backend);
+	return NULL;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The interface of /dev/assay. docs/kernel.md describes it. The structs have no implicit padding,
+// and hold user addresses as numbers.
+#ifndef ASSAY_EXECUTOR_KERNEL_IOCTL_H
+#define ASSAY_EXECUTOR_KERNEL_IOCTL_H
+
+#include <linux/ioctl.h>
+
+#include "executor/core/core.h"
+
+#define ASSAY_DEVICE "/dev/assay"
+#define ASSAY_INTERFACE 1
+#define ASSAY_MAX_FINALS 1024 // in one batch
+
+// Binds an open file to one core, once. The caller must be running on that core for every request.
+struct assay_attach {
+	uint32_t version; // ASSAY_INTERFACE
+	uint32_t cpu;
+	struct machine machine; // out
+};
+
+// The fields are those of struct batch.
+struct assay_run {
+	uint64_t program;
+	uint64_t inputs; // an array of uint64_t, each the address of a struct input
+	uint64_t order;
+	uint64_t samples;
+	uint64_t finals; // or 0
+	uint32_t input_count;
+	uint32_t run_count;
+	struct measure_setup setup;
+	struct core_failure failure; // out, with ECANCELED
+};
+
+#define ASSAY_INSPECT_THOROUGH 1U
+
+struct assay_inspect {
+	uint64_t report; // the address of a struct pmu_report
+	uint32_t flags;
+	uint32_t reserved;	     // 0
+	struct core_failure failure; // out, with ECANCELED
+};
+
+#define ASSAY_IOCTL_TYPE 0xa5
+#define ASSAY_ATTACH _IOWR(ASSAY_IOCTL_TYPE, 0x40, struct assay_attach)
+#define ASSAY_RUN _IOWR(ASSAY_IOCTL_TYPE, 0x41, struct assay_run)
+#define ASSAY_INSPECT _IOWR(ASSAY_IOCTL_TYPE, 0x42, struct assay_inspect)
+
+// A change of size in any of these needs a new ASSAY_INTERFACE.
+_Static_assert(sizeof(struct assay_attach) == 488 && sizeof(struct assay_run) == 312 &&
+		       sizeof(struct assay_inspect) == 224 && sizeof(struct sample) == 328 &&
+		       sizeof(struct final_state) == 17040 && sizeof(struct input) == 8512 &&
+		       sizeof(struct pmu_report) == 1688,
+	       "the interface of /dev/assay has changed");
+
+#endif

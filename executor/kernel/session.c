@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Hosts the measuring core on one CPU, in the thread of the client that asked.
+#include <linux/cpumask.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include <asm/cacheflush.h>
+#include <asm/daifflags.h>
+#include <asm/neon.h>
+
+#include "executor/kernel/module.h"
+
+// What bounds the time for which interrupts are masked. docs/kernel.md states the result.
+#define SLICE_INSTRUCTIONS 1000000
+#define RUN_INSTRUCTIONS 20000 // to stage an input, and to flush and probe 128 lines
+#define LINE_INSTRUCTIONS 16   // to load one line of an eviction set
+
+// Two clients of one core take turns by the batch, so that neither disturbs the other's history.
+static DEFINE_PER_CPU(struct mutex, core_lock);
+
+void session_init_locks(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) mutex_init(&per_cpu(core_lock, cpu));
+}
+
+static struct session *session_of(struct host *host)
+{
+	return container_of(host, struct session, host);
+}
+
+static bool configure(struct host *host, const struct measure_setup *setup,
+		      struct core_failure *failure)
+{
+	if (setup->page & PAGE_NOT_ACCESSED && !(host->machine.faults & FAULT_ACCESS_FLAG))
+		return core_fail(failure, CORE_UNSUPPORTED,
+				 "this core sets the access flag in hardware, so `accessed: false` "
+				 "raises no fault: use `present: false`");
+	memory_protect(&session_of(host)->memory, setup->page);
+	return true;
+}
+
+// By the address that is executed, which suits an aliasing instruction cache too. It ends with an
+// ISB, and no other core runs this code. Unlike native_sync_code() it knows the cores' errata.
+static void sync_code(struct host *host, uint32_t bytes)
+{
+	caches_clean_inval_pou(host->code.address, host->code.address + bytes);
+}
+
+static int reason_to_stop(const struct session *session)
+{
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (!cpu_active(session->host.machine.assay_cpu))
+		return -ENXIO;
+	return counters_in_place(&session->counters) ? 0 : -EAGAIN;
+}
+
+static bool end(struct host *host)
+{
+	local_daif_restore(session_of(host)->masks);
+	kernel_neon_end();
+	return true;
+}
+
+// DAIF, unlike local_irq_save(), also masks the pseudo-NMI in which perf may handle an overflow.
+static bool begin(struct host *host)
+{
+	struct session *session = session_of(host);
+
+	cond_resched();
+	kernel_neon_begin();
+	session->masks = local_daif_save();
+	session->abort = reason_to_stop(session);
+	if (session->abort)
+		end(host);
+	return !session->abort;
+}
+
+static bool count_interrupts(struct host *host, uint64_t period, uint64_t *interrupts,
+			     uint64_t *count)
+{
+	return counters_count_interrupts(&session_of(host)->counters, period, interrupts, count);
+}
+
+static const struct host_ops operations = {
+	.configure = configure,
+	.sync_code = sync_code,
+	.begin = begin,
+	.end = end,
+	.enter = native_enter,
+	.read = native_read,
+	.write = native_write,
+	.count_interrupts = count_interrupts,
+};
+
+static void leave_core(struct session *session)
+{
+	memory_protect(&session->memory, 0);
+	migrate_enable();
+	counters_release(&session->counters);
+	mutex_unlock(&per_cpu(core_lock, session->host.machine.assay_cpu));
+}
+
+// Taking a core offline waits for a thread that cannot migrate, so that thread must not wait for
+// the hotplug lock. perf may take it, and is therefore called first.
+static int enter_core(struct session *session, uint32_t events)
+{
+	unsigned int cpu = session->host.machine.assay_cpu;
+	int status = mutex_lock_killable(&per_cpu(core_lock, cpu));
+
+	if (status)
+		return status;
+	session->abort = 0;
+	status = counters_reserve(&session->counters, cpu, events, &session->host.counters);
+	migrate_disable();
+	if (!status && (smp_processor_id() != cpu || !cpu_active(cpu)))
+		status = -ENXIO;
+	if (status)
+		leave_core(session);
+	return status;
+}
+
+static int finish(struct session *session, bool done)
+{
+	leave_core(session);
+	if (session->abort)
+		return session->abort;
+	return done ? 0 : -ECANCELED;
+}
+
+static int identify(struct session *session)
+{
+	struct machine *machine = &session->host.machine;
+	int status = enter_core(session, SAMPLE_EVENTS);
+
+	if (status)
+		return status;
+	machine->host = HOST_KERNEL;
+	machine->exception_level = native_exception_level();
+	machine->page_bytes = PAGE_SIZE;
+	// Outside a slice, a change of CSSELR_EL1 could meet the kernel's own.
+	if (!begin(&session->host))
+		return finish(session, false);
+	identify_machine(&session->host);
+	end(&session->host);
+	machine->faults = FAULT_UNDEFINED | FAULT_BREAKPOINT | FAULT_ALIGNMENT | FAULT_TRANSLATION |
+			  FAULT_PERMISSION;
+	if (!(read_sysreg(tcr_el1) & TCR_HA))
+		machine->faults |= FAULT_ACCESS_FLAG;
+	core_init(&session->core, &session->host);
+	return finish(session, true);
+}
+
+struct session *session_create(unsigned int cpu)
+{
+	size_t scratch_bytes = verify_scratch_bytes(PROGRAM_MAX_WORDS);
+	struct session *session;
+	int status = -ENOMEM;
+
+	if (cpu >= nr_cpu_ids || !cpu_active(cpu))
+		return ERR_PTR(-ENXIO);
+	session = assay_step_fails() ? NULL : kvzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+	session->host.ops = &operations;
+	session->host.machine.assay_cpu = cpu;
+	if (!assay_step_fails())
+		session->host.verify_scratch = kvmalloc(scratch_bytes, GFP_KERNEL_ACCOUNT);
+	if (session->host.verify_scratch)
+		status = memory_create(&session->memory, cpu, &session->host) ?: identify(session);
+	if (!status)
+		return session;
+	session_destroy(session);
+	return ERR_PTR(status);
+}
+
+void session_destroy(struct session *session)
+{
+	transfer_destroy(&session->transfer);
+	memory_destroy(&session->memory);
+	kvfree(session->host.verify_scratch);
+	kvfree(session);
+}
+
+// The setup is not yet checked, but one that is out of range never runs.
+static uint32_t slice_runs(const struct program *program, const struct measure_setup *setup)
+{
+	uint64_t sweeps = (uint64_t)min_t(uint32_t, setup->rounds, CORE_MAX_ROUNDS) + 1;
+	uint64_t lines = sweeps * min_t(uint32_t, setup->l1d.ways, CORE_MAX_WAYS) * SANDBOX_LINES;
+	uint64_t run = verify_step_limit(program) + RUN_INSTRUCTIONS + lines * LINE_INSTRUCTIONS;
+
+	return max_t(uint64_t, SLICE_INSTRUCTIONS / run, 1);
+}
+
+int session_run(struct session *session, const struct measure_setup *setup,
+		struct core_failure *failure)
+{
+	int status = enter_core(session, setup->event_count);
+
+	if (status)
+		return status;
+	session->host.slice_runs = slice_runs(&session->transfer.program, setup);
+	core_init(&session->core, &session->host);
+	return finish(session, core_run(&session->core, setup, &session->transfer.batch, failure));
+}
+
+int session_inspect(struct session *session, bool thorough, struct core_failure *failure)
+{
+	int status = enter_core(session, SAMPLE_EVENTS);
+
+	if (status)
+		return status;
+	core_init(&session->core, &session->host);
+	return finish(session, core_inspect(&session->core, thorough, &session->report, failure));
+}

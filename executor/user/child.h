@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the user executor shares with the child process that measures. A byte on a socket starts a
+// request, and one comes back when it is done.
+#ifndef ASSAY_EXECUTOR_USER_CHILD_H
+#define ASSAY_EXECUTOR_USER_CHILD_H
+
+#include "executor/core/core.h"
+#include "executor/options.h"
+#include "support/error.h"
+
+#define EXCHANGE_INPUTS 2048
+#define EXCHANGE_FINALS 256
+
+enum request {
+	REQUEST_RUN,
+	REQUEST_RUN_WITH_FINALS,
+	REQUEST_INSPECT,
+	REQUEST_INSPECT_THOROUGHLY,
+};
+
+// Shared memory. Only the pages that a batch uses are ever touched.
+struct exchange {
+	_Atomic uint64_t slices; // begun so far: the child's sign of life
+	bool done;
+	struct error error; // unless done
+	struct machine machine;
+	struct pmu_report report;
+	struct measure_setup setup;
+	uint32_t input_count;
+	uint32_t run_count;
+	struct program program;
+	uint32_t order[BATCH_MAX_RUNS];
+	struct input inputs[EXCHANGE_INPUTS];
+	struct sample samples[BATCH_MAX_RUNS];
+	struct final_state finals[EXCHANGE_FINALS];
+};
+
+struct child_options {
+	struct exchange *exchange;
+	// Addresses that the parent keeps free, so that all its children have the same sandbox.
+	uint8_t *arena;
+	uint32_t cpu;
+	uint32_t page; // enum page_fault
+};
+
+// The size of a transparent huge page, or of the space that stands for one where pages are large.
+size_t child_span(void);
+#define CHILD_ARENA_BYTES (3 * child_span())
+
+// Answers once with the machine, then serves requests until the socket closes. AArch64 only.
+void child_serve(const struct child_options *options, int socket);
+
+#endif

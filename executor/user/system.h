@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the user executor and the kernel module's client both need of a Linux process.
+#ifndef ASSAY_EXECUTOR_USER_SYSTEM_H
+#define ASSAY_EXECUTOR_USER_SYSTEM_H
+
+#include <sched.h>
+
+#include "executor/backend.h"
+
+// Fails, naming `executor`, unless this program was built for AArch64.
+bool system_require_arm64(const char *executor, struct error *error);
+
+// Moves the calling thread to a core. `before` gets the cores that it was allowed.
+bool system_pin(uint32_t cpu, cpu_set_t *before, struct error *error);
+
+// Fills in machine->system, ->mitigations and ->platform.
+void system_describe(struct machine *machine);
+
+// Calls `run` on consecutive parts of the batch, of at most `limit` runs each.
+bool system_run_parts(struct backend *backend, const struct measure_setup *setup,
+		      const struct batch *batch, uint32_t limit,
+		      bool (*run)(struct backend *backend, const struct measure_setup *setup,
+				  const struct batch *part, struct error *error),
+		      struct error *error);
+
+#endif
