@@ -200,6 +200,7 @@ bool isa_decode_as(uint32_t index, uint32_t word, struct insn *insn)
 		.ra = ISA_ZERO,
 		.op = form->op,
 		.variant = form->variant,
+		.aux = form->aux,
 	};
 	for (uint32_t i = 0; i < ISA_MAX_OPERANDS && form->operands[i].role; i++)
 		if (!decode_register(form->operands[i], insn))

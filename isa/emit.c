@@ -328,6 +328,12 @@ uint32_t isa_canonical(const struct insn *insn)
 	switch (isa_forms[insn->form].layout) {
 	case LAYOUT_LOGICAL_IMM: // a rotation by whole elements changes nothing
 		return (word & ~0x007ffc00U) | mask_field(replicate(imm, width(insn)));
+	case LAYOUT_LANE: // DUP from a general register ignores the lane number
+		return insn->op == OP_DUP_GENERAL
+			       ? word & ~((uint32_t)insn->aux << (insn->scale + 17))
+			       : word;
+	case LAYOUT_TWO_LANES: // and INS ignores the bits below its source's lane number
+		return word & ~(((1U << insn->scale) - 1) << 11);
 	default:
 		return word;
 	}

@@ -40,6 +40,20 @@ enum layout {
 
 	// decode_vector.c
 	LAYOUT_VECTOR,
+	LAYOUT_BYTES,
+	LAYOUT_WORDS,
+	LAYOUT_SHIFT_LEFT,
+	LAYOUT_SHIFT_RIGHT,
+	LAYOUT_LANE,
+	LAYOUT_TWO_LANES,
+	LAYOUT_VECTOR_IMM,
+	LAYOUT_EXT,
+	LAYOUT_TABLE,
+	LAYOUT_FLOAT,
+	LAYOUT_FLOAT_IMM,
+	LAYOUT_FLOAT_CONDITIONAL,
+	LAYOUT_FIXED_POINT,
+	LAYOUT_UPPER_HALF,
 };
 
 // What isa_step() dispatches on. `variant` tells apart the forms that share a rare operation.
@@ -149,8 +163,134 @@ enum op {
 	OP_ATOMIC, // variant: enum atomic
 	OP_CAS,
 
-	// step_vector.c
-	OP_VECTOR,
+	// step_vector.c. These say which lanes meet.
+	// variant: enum lane_function; aux: enum lane_option.
+	OP_LANES,
+	OP_PAIRWISE,
+	OP_LONG,
+	OP_WIDE,
+	OP_NARROW,
+	OP_PAIRWISE_LONG,
+	OP_ACROSS,
+	OP_ACROSS_LONG,
+
+	// step_move.c
+	OP_UZP, // variant: 0 for the first form of these three, 1 for the second
+	OP_TRN,
+	OP_ZIP,
+	OP_REV_LANES, // variant: the container's bytes
+	OP_EXT,
+	OP_TBL, // variant: the table's registers
+	OP_TBX,
+	OP_MOVI,
+	OP_DUP_LANE,
+	OP_DUP_GENERAL,
+	OP_INS_LANE,
+	OP_INS_GENERAL,
+	OP_UMOV,
+	OP_SMOV,
+	OP_SCALAR_FROM_LANE,
+	OP_SCALAR_FROM_GENERAL,
+
+	// step_float.c
+	OP_FABS,
+	OP_FNEG,
+	OP_FCSEL,
+	OP_FADD,
+	OP_FSUB,
+	OP_FMUL,
+	OP_FNMUL,
+	OP_FDIV,
+	OP_FSQRT,
+	OP_FMADD, // variant: enum float_option, for the rest as well
+	OP_FMAX,
+	OP_FMIN,
+	OP_FCVT,
+	OP_FRINT, // aux: enum rounding, for the next as well
+	OP_TO_INTEGER,
+	OP_FROM_INTEGER,
+	OP_FCMP,
+
+	// step_crypto.c
+	OP_AESE,
+	OP_AESD,
+	OP_AESMC,
+	OP_AESIMC,
+	OP_PMULL64,
+	OP_SHA1C,
+	OP_SHA1P,
+	OP_SHA1M,
+	OP_SHA1H,
+	OP_SHA1SU0,
+	OP_SHA1SU1,
+	OP_SHA256H,
+	OP_SHA256H2,
+	OP_SHA256SU0,
+	OP_SHA256SU1,
+};
+
+// What a SIMD operation computes from one lane of each source, as exact integers.
+enum lane_function {
+	LANE_MOVE,
+	LANE_ADD,
+	LANE_SUB,
+	LANE_MUL,
+	LANE_NEGATED_MUL,
+	LANE_DOUBLING_MUL_HIGH,
+	LANE_PMUL,
+	LANE_ABD,
+	LANE_MAX,
+	LANE_MIN,
+	LANE_EQ,
+	LANE_GT,
+	LANE_GE,
+	LANE_LT,
+	LANE_LE,
+	LANE_TST,
+	LANE_SHIFT, // left by the second operand's low byte, or right if that is negative
+	LANE_SHIFT_INSERT,
+	LANE_ABS,
+	LANE_NEG,
+	LANE_CLS,
+	LANE_CLZ,
+	LANE_CNT,
+	LANE_RBIT,
+	LANE_NOT,
+	LANE_AND,
+	LANE_BIC,
+	LANE_ORR,
+	LANE_ORN,
+	LANE_EOR,
+	LANE_BSL,
+	LANE_BIT,
+	LANE_BIF,
+};
+
+enum lane_option {
+	LANE_SIGNED = 1 << 0,
+	LANE_ROUND = 1 << 1,
+	LANE_HALVE = 1 << 2,
+	LANE_HIGH = 1 << 3, // a narrowing operation keeps the upper half
+	LANE_ACCUMULATE = 1 << 4,
+	LANE_SATURATE = 1 << 5,
+	LANE_TO_UNSIGNED = 1 << 6, // signed lanes saturate to the unsigned range
+	LANE_IMMEDIATE = 1 << 7,   // the second operand is imm, and not vm
+};
+
+enum float_option {
+	FLOAT_NEGATE_PRODUCT = 1 << 0,
+	FLOAT_NEGATE_ADDEND = 1 << 1,
+	FLOAT_PREFER_NUMBER = 1 << 2, // FMAXNM and FMINNM
+	FLOAT_SIGNAL = 1 << 3,	      // FCMPE on a quiet NaN, and FRINTX on an inexact result
+	FLOAT_UNSIGNED = 1 << 4,
+};
+
+enum rounding {
+	ROUND_EVEN,
+	ROUND_UP,
+	ROUND_DOWN,
+	ROUND_TO_ZERO,
+	ROUND_AWAY,
 };
 
 // In the order of the o3:opc field.
@@ -225,6 +365,11 @@ static inline uint64_t vector_run(uint32_t first, uint32_t count)
 	const uint64_t run = ones(count) << first;
 
 	return (run | run >> 32) << 32;
+}
+
+static inline uint8_t vector_immediate_byte(uint32_t word)
+{
+	return (uint8_t)(field(word, 18, 16) << 5 | field(word, 9, 5));
 }
 
 bool isa_decode_memory(const struct isa_form *form, struct insn *insn);

@@ -4,12 +4,13 @@
 // A register is a letter from the first list, then d, n, m or a for its field:
 //   r  W or X, by width      w, x  as named         +  the general register after it
 //   s  scalar, by element    l  twice as wide       q  Q register
-//   v  vector, by element    V  twice as wide       b  vector of bytes
-//   e  element, as in v1.s   {  list of vectors
+//   v  vector, by element    V  twice as wide       p  vector of pairs
+//   e  element, as in v1.s   {  list of vectors      g  W or X, by element
 // The others stand alone:
 //   i, h  imm, in decimal or hex    a  aux    [7:4], <7:4>  a field, in decimal or hex
 //   c  condition    L  label    A  address    S  shift    E  extended register
-//   B  barrier option    P  prefetch operation
+//   B  barrier option    P  prefetch operation    n  shift, as a number
+//   I, F  a SIMD immediate's byte, or an FP immediate
 #include "isa/internal.h"
 
 struct printer {
@@ -110,13 +111,14 @@ static void put_register(struct printer *out, char style, char name)
 	case 'r': put_general(out, insn->wide, number); break;
 	case 'w': put_general(out, false, number); break;
 	case 'x': put_general(out, true, number); break;
+	case 'g': put_general(out, insn->scale == 3, number); break;
 	case '+': put_general(out, insn->wide, number + 1); break;
 	case 's': put_scalar(out, insn->scale, number); break;
 	case 'l': put_scalar(out, insn->scale + 1U, number); break;
 	case 'q': put_scalar(out, 4, number); break;
 	case 'v': put_vector(out, number, bytes, insn->scale); break;
 	case 'V': put_vector(out, number, 16, insn->scale + 1U); break;
-	case 'b': put_vector(out, number, bytes, 0); break;
+	case 'p': put_vector(out, number, bytes, insn->scale + 1U); break;
 	case 'e': put_vector(out, number, 0, insn->scale); break;
 	default:  put_list(out, number); break;
 	}
@@ -195,6 +197,19 @@ static void put_prefetch_operation(struct printer *out, uint32_t word)
 	put(out, flag(word, 0) ? "strm" : "keep");
 }
 
+// The eight bits are a sign, an exponent from -3 to 4, and four bits of fraction.
+static void put_float(struct printer *out, uint32_t code)
+{
+	uint32_t in_128ths = (16 + field(code, 3, 0)) << (field(code, 6, 4) ^ 4);
+
+	put_decimal(out, flag(code, 7) ? "-" : "", in_128ths / 128);
+	put_char(out, '.');
+	do {
+		in_128ths = in_128ths % 128 * 10;
+		put_digits(out, in_128ths / 128, 10);
+	} while (in_128ths % 128);
+}
+
 // Reads a number and the character that ends it.
 static uint32_t take_number(const char **syntax)
 {
@@ -223,6 +238,9 @@ static const char *put_operand(struct printer *out, const char *syntax)
 	case 'i': put_decimal(out, "", insn->imm); break;
 	case 'h': put_hex(out, (uint64_t)insn->imm); break;
 	case 'a': put_decimal(out, "", insn->aux); break;
+	case 'n': put_decimal(out, "", insn->shift); break;
+	case 'I': put_hex(out, vector_immediate_byte(insn->word)); break;
+	case 'F': put_float(out, insn->aux); break;
 	case '[': put_decimal(out, "", take_field(&syntax, insn->word)); break;
 	case '<': put_hex(out, take_field(&syntax, insn->word)); break;
 	case 'c': put(out, condition_names[insn->aux]); break;

@@ -181,9 +181,13 @@ void isa_step(const struct insn *insn, struct cpu *cpu, uint8_t *data)
 	case OP_LOAD_PAIR_Q:   load_pair_q(insn, cpu, data); break;
 	case OP_STORE_PAIR_Q:  store_pair_q(insn, cpu, data); break;
 
-	case OP_ADC ... OP_SETF:   isa_step_integer(insn, cpu); break;
-	case OP_LDPSW ... OP_CAS:  isa_step_memory(insn, cpu, data); break;
-	default:                   __builtin_unreachable();
+	case OP_ADC ... OP_SETF:                isa_step_integer(insn, cpu); break;
+	case OP_LDPSW ... OP_CAS:               isa_step_memory(insn, cpu, data); break;
+	case OP_LANES ... OP_ACROSS_LONG:       isa_step_vector(insn, cpu); break;
+	case OP_UZP ... OP_SCALAR_FROM_GENERAL: isa_step_move(insn, cpu); break;
+	case OP_FABS ... OP_FCMP:               isa_step_float(insn, cpu); break;
+	case OP_AESE ... OP_SHA256SU1:          isa_step_crypto(insn, cpu); break;
+	default:                                __builtin_unreachable();
 	}
 	// clang-format on
 }

@@ -7,6 +7,15 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lanes and memory are copied as bytes");
 
+enum fpsr {
+	FPSR_INVALID = 1 << 0,
+	FPSR_DIVIDE_BY_ZERO = 1 << 1,
+	FPSR_OVERFLOW = 1 << 2,
+	FPSR_UNDERFLOW = 1 << 3,
+	FPSR_INEXACT = 1 << 4,
+	FPSR_SATURATED = 1 << 27,
+};
+
 // How far a result must move left for its sign to be bit 63.
 static inline uint32_t padding(const struct insn *insn)
 {
@@ -112,8 +121,28 @@ static inline void set_vector(const struct insn *insn, struct cpu *cpu, uint64_t
 	cpu->v[insn->rd][1] = insn->wide ? high : 0;
 }
 
+static inline unsigned __int128 carryless_product(uint64_t a, uint64_t b)
+{
+	unsigned __int128 product = 0;
+
+	for (; b; b &= b - 1)
+		product ^= (unsigned __int128)a << __builtin_ctzll(b);
+	return product;
+}
+
+// Writes the lowest element of vd, and clears the rest.
+static inline void set_scalar(const struct insn *insn, struct cpu *cpu, uint64_t value)
+{
+	cpu->v[insn->rd][0] = value;
+	cpu->v[insn->rd][1] = 0;
+}
+
 // The rarer operations. isa_step() has advanced pc already.
 void isa_step_integer(const struct insn *insn, struct cpu *cpu);
 void isa_step_memory(const struct insn *insn, struct cpu *cpu, uint8_t *data);
+void isa_step_vector(const struct insn *insn, struct cpu *cpu);
+void isa_step_move(const struct insn *insn, struct cpu *cpu);
+void isa_step_float(const struct insn *insn, struct cpu *cpu);
+void isa_step_crypto(const struct insn *insn, struct cpu *cpu);
 
 #endif

@@ -1,0 +1,9 @@
+# The arm64 program that shows the unit tests what qemu-aarch64 does with each form.
+ISA_ORACLE := build/tests/isa/oracle
+
+$(ISA_ORACLE): tests/isa/oracle.c tests/isa/oracle.h | build/setup/test
+	$(call say,CC,$<)
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)gcc $(STANDARD) -O2 $(WARNINGS) $(WERROR) -static -o $@ $<
+
+$(OUT)/tests/unit/test_isa_step: | $(ISA_ORACLE)
+build/tidy/tests/isa/oracle.ok: TIDY_FLAGS = $(STANDARD) --target=aarch64-linux-gnu

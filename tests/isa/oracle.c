@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs single instructions on an AArch64 CPU. It reads batches of ORACLE_BATCH cases from stdin and
+// writes each back with its final state. It exits 0 at the end of its input, and 1 on an error.
+//
+// Breakpoints surround the instruction, and a farther branch finds nothing mapped. So every case
+// ends in a signal, whose handler takes all registers from the context and puts in the next case's.
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "tests/isa/oracle.h"
+
+#define AREA_BYTES 0x10000
+#define BRK 0xd4200000
+
+// A signal handler has no other way to its state.
+static struct oracle_case batch[ORACLE_BATCH], *current;
+
+static struct fpsimd_context *vector_state(mcontext_t *context)
+{
+	struct fpsimd_context *state = (struct fpsimd_context *)context->__reserved;
+
+	if (state->head.magic != FPSIMD_MAGIC)
+		exit(EXIT_FAILURE);
+	return state;
+}
+
+static void finish(struct oracle_case *c, int number, mcontext_t *context)
+{
+	memcpy(c->x, context->regs, sizeof(c->x));
+	memcpy(c->v, vector_state(context)->vregs, sizeof(c->v));
+	memcpy(c->data, (void *)ORACLE_DATA, sizeof(c->data));
+	c->pc = context->pc;
+	c->nzcv = (uint32_t)context->pstate >> 28;
+	c->fpsr = vector_state(context)->fpsr;
+	c->undefined = number == SIGILL;
+}
+
+static void start(const struct oracle_case *c, mcontext_t *context)
+{
+	char *const code = (char *)ORACLE_CODE;
+
+	if (memcmp(code, c->words, sizeof(c->words)) != 0) {
+		memcpy(code, c->words, sizeof(c->words));
+		__builtin___clear_cache(code, code + sizeof(c->words));
+	}
+	memcpy(context->regs, c->x, sizeof(c->x));
+	memcpy(vector_state(context)->vregs, c->v, sizeof(c->v));
+	memcpy((void *)ORACLE_DATA, c->data, sizeof(c->data));
+	context->pc = ORACLE_CODE;
+	context->pstate = c->nzcv << 28;
+	vector_state(context)->fpsr = c->fpsr;
+}
+
+static void exchange_batch(void)
+{
+	if (current && (fwrite(batch, sizeof(batch), 1, stdout) != 1 || fflush(stdout)))
+		exit(EXIT_FAILURE);
+	if (fread(batch, sizeof(batch), 1, stdin) != 1)
+		exit(ferror(stdin) ? EXIT_FAILURE : EXIT_SUCCESS);
+	current = batch;
+}
+
+static void next_case(int number, siginfo_t *info __attribute__((unused)), void *argument)
+{
+	mcontext_t *context = &((ucontext_t *)argument)->uc_mcontext;
+
+	if (current)
+		finish(current++, number, context);
+	if (!current || current == batch + ORACLE_BATCH)
+		exchange_batch();
+	start(current, context);
+}
+
+static bool map(void *address, int protection)
+{
+	return mmap(address, AREA_BYTES, PROT_READ | PROT_WRITE | protection,
+		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == address;
+}
+
+int main(void)
+{
+	const struct sigaction action = {.sa_sigaction = next_case, .sa_flags = SA_SIGINFO};
+	const int signals[] = {SIGTRAP, SIGILL, SIGSEGV, SIGBUS};
+	uint32_t *const code = (uint32_t *)ORACLE_CODE;
+
+	if (!map(code, PROT_EXEC) || !map((void *)ORACLE_DATA, 0))
+		return EXIT_FAILURE;
+	for (size_t i = 0; i < AREA_BYTES / sizeof(*code); i++)
+		code[i] = BRK;
+	for (size_t i = 0; i < sizeof(signals) / sizeof(signals[0]); i++)
+		sigaction(signals[i], &action, NULL);
+	__builtin_trap();
+}
