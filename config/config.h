@@ -8,6 +8,10 @@
 #include "analyzer/analyzer.h"
 #include "generator/generator.h"
 
+#define CONFIG_MAX_INCLUDE_DEPTH 8
+#define CONFIG_MAX_INCLUDES 32 // in all, for one config_load()
+#define CONFIG_MAX_KEYS 1000   // in one file
+
 // Who wrote a file. A finding may come from a stranger: it supplies no command, path or executor.
 enum config_origin {
 	CONFIG_USER,
@@ -20,8 +24,8 @@ struct settings {
 	struct analyzer_options analyzer;
 	struct executor_options executor; // `command` lives as long as the config
 	uint64_t program_seed;		  // 0: choose one
-	uint64_t data_seed;
-	uint32_t findings_per_group; // how many of one kind a campaign stores
+	uint64_t data_seed;		  // 0: choose one
+	uint32_t findings_per_group;	  // how many of one kind a campaign stores
 };
 
 struct config;
@@ -35,7 +39,7 @@ bool config_load(struct config *config, const char *path, const char *include_di
 		 enum config_origin origin, struct error *error);
 bool config_assign(struct config *config, const char *assignment, struct error *error); // KEY=YAML
 
-// Checks the keys against each other, and loads the simulator's profile.
+// Checks the keys against each other.
 bool config_resolve(struct config *config, struct settings *settings, struct error *error);
 
 // True if a user's file or an assignment gave the key.

@@ -8,18 +8,20 @@
 #include "generator/generator.h"
 #include "support/file.h"
 
+#define ASSEMBLY_MAX_BYTES 2097152
+
 // A loaded file's text, and the line of each word.
 struct source;
 
 // Loads GNU assembly in Revizor's dialect or, if the name ends in ".bin", bare words. `source` may
-// be NULL.
+// be NULL. A trusted `path` may also name a shipped template.
 bool assembly_load(const char *path, enum file_trust trust, struct program *program,
 		   struct source **source, struct error *error);
 bool assembly_load_template(const char *path, struct program_template *template,
 			    struct error *error);
 
-// If error->word is set, adds the file, the line number and the line to the message. With a NULL
-// `source` it quotes the listing instead.
+// If error->word is set, adds the file, the line number and the line to the message, and clears it.
+// With a NULL `source` it quotes the listing instead.
 void source_blame(const struct source *source, const struct program *program, struct error *error);
 void source_destroy(struct source *source);
 

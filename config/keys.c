@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The keys of a campaign, in the order of the reference page and of a written config.
+#include "config/schema.h"
+
+#define FIELD(member) KEY_FIELD(struct values, member)
+#define GENERATOR(member) FIELD(settings.generator.member)
+#define ANALYZER(member) FIELD(settings.analyzer.member)
+#define EXECUTOR(member) FIELD(settings.executor.member)
+#define SYNONYMS(...)                                                                              \
+	.synonyms = (const struct synonym[])                                                       \
+	{                                                                                          \
+		__VA_ARGS__,                                                                       \
+		{                                                                                  \
+			0                                                                          \
+		}                                                                                  \
+	}
+
+static const char x86[] = "an x86 target";
+static const char x86_clause[] = "a speculation model of Revizor's x86 backend";
+static const char own_test[] = "assay uses its own paired test";
+static const char page_raises[] = "`data_properties` raises this fault, and allows it";
+static const char no_divide_fault[] = "AArch64 divisions do not fault";
+
+static const struct vocabulary observations = {
+	observation_clause_names, OBSERVATION_CLAUSE_COUNT,
+	SYNONYMS({"loads+stores+pc", .means = "ct"}, {"ct-ni", .lacks = "observer actors"},
+		 {"ctr", .lacks = "a clause that adds only the initial registers"})};
+
+static const struct vocabulary executions = {
+	execution_clause_names, EXECUTION_CLAUSE_COUNT,
+	SYNONYMS({.word = "seq"}, {.word = "no_speculation"},
+		 {"conditional_br_misprediction", .means = "cond"},
+		 {"nullinj-fault", .lacks = x86_clause}, {"nullinj-assist", .lacks = x86_clause},
+		 {"div-zero", .lacks = x86_clause}, {"div-overflow", .lacks = x86_clause},
+		 {"meltdown", .lacks = x86_clause}, {"fault-skip", .lacks = x86_clause},
+		 {"noncanonical", .lacks = x86_clause}, {"vspec-ops-div", .lacks = x86_clause},
+		 {"vspec-ops-memory-faults", .lacks = x86_clause},
+		 {"vspec-ops-memory-assists", .lacks = x86_clause},
+		 {"vspec-ops-gp", .lacks = x86_clause}, {"vspec-all-div", .lacks = x86_clause},
+		 {"vspec-all-memory-faults", .lacks = x86_clause},
+		 {"vspec-all-memory-assists", .lacks = x86_clause}),
+	.nothing = "seq"};
+
+static const struct vocabulary categories = {.names = isa_category_names,
+					     .count = ISA_CATEGORY_COUNT};
+
+// By bit of enum fault.
+static const struct vocabulary faults = {
+	NAMES("opcode-undefined", "breakpoint", "alignment"),
+	SYNONYMS({"translation", .notice = page_raises}, {"permission", .notice = page_raises},
+		 {"access-flag", .notice = page_raises}, {"div-by-zero", .notice = no_divide_fault},
+		 {"div-overflow", .notice = no_divide_fault},
+		 {"debug-register", .notice = "no AArch64 instruction raises x86's debug trap"},
+		 {"non-canonical-access", .lacks = "accesses outside the sandbox"},
+		 {"user-to-kernel-access", .lacks = "a second actor"})};
+
+static const struct vocabulary executors = {executor_kind_names, EXECUTOR_KIND_COUNT,
+					    SYNONYMS({"arm64", .means = "kernel"},
+						     {"x86-64-intel", .lacks = x86},
+						     {"x86-64-amd", .lacks = x86})};
+
+static const struct vocabulary modes = {measure_mode_names, MEASURE_MODE_COUNT,
+					SYNONYMS({"PP+P", .lacks = "partial Prime+Probe"})};
+
+static const struct vocabulary probes = {.names = probe_kind_names, .count = PROBE_KIND_COUNT};
+
+static const struct vocabulary targets = {
+	NAMES("arm64"), SYNONYMS({"aarch64", .means = "arm64"}, {"x86-64", .lacks = x86})};
+
+static const struct vocabulary backends = {
+	NAMES("unicorn", "dynamorio"),
+	SYNONYMS({"dummy", .lacks = "a dummy model (the observation clause `none` is close)"})};
+
+static const struct vocabulary actor_modes = {NAMES("host"),
+					      SYNONYMS({"guest", .lacks = "a guest actor"})};
+
+static const struct vocabulary actor_levels = {
+	NAMES("kernel"),
+	SYNONYMS(
+		{"user", .lacks = "a user actor (`executor: user` runs all of a program at EL0)"})};
+
+static const struct key geometry_keys[] = {
+	{"size_kib", &type_integer, KEY_FIELD(struct cache_geometry, size_kib), .min = 1,
+	 .max = 1024, .help = "The size in KiB."},
+	{"ways", &type_integer, KEY_FIELD(struct cache_geometry, ways), .min = 1, .max = 64,
+	 .help = "The associativity."},
+	{"line", &type_integer, KEY_FIELD(struct cache_geometry, line), .min = 16, .max = 256,
+	 .help = "The bytes in a line."},
+	{0},
+};
+
+static const struct key page_keys[] = {
+	{"present", &type_switch, EXECUTOR(page), .bit = PAGE_ABSENT, .initial = "true",
+	 .help = "If false, an access to the faulty page raises a translation fault."},
+	{"writable", &type_switch, EXECUTOR(page), .bit = PAGE_READ_ONLY, .initial = "true",
+	 .help = "If false, a store to it raises a permission fault."},
+	{"accessed", &type_switch, EXECUTOR(page), .bit = PAGE_NOT_ACCESSED, .initial = "true",
+	 .help = "If false, an access to it raises an access-flag fault."},
+	{"user", &type_switch, .notice = "the page belongs to the level that the program runs at"},
+	{"executable", &type_switch, .notice = "programs never branch into data"},
+	{"dirty", &type_switch, .initial = "true", .lacks = "hardware updates of the dirty state"},
+	{"reserved_bit", &type_switch, .initial = "false", .lacks = "a malformed page-table entry"},
+	{"randomized", &type_switch, .initial = "false",
+	 .lacks = "page properties that change between test cases"},
+	{0},
+};
+
+static const struct key actor_keys[] = {
+	{"data_properties", &type_part, .size = sizeof(struct values), .keys = page_keys,
+	 .help = "The faulty page, from x20+0x1000 to x20+0x2000."},
+	{"instruction_blocklist", &type_instructions, FIELD(appended),
+	 .flags = KEY_BLOCKS | KEY_APPENDS | KEY_UNWRITTEN,
+	 .help = "The same as `instruction_blocklist_append`."},
+	{"fault_blocklist", &type_choices, FIELD(blocked_faults), .vocabulary = &faults,
+	 .initial = "[]", .help = "Faults to take out of `faults_allowlist`."},
+	{"name", &type_choice, WORDS("main"), .notice = "there is one actor"},
+	{"mode", &type_choice, .vocabulary = &actor_modes, .notice = "the executor decides"},
+	{"privilege_level", &type_choice, .vocabulary = &actor_levels,
+	 .notice = "the executor decides"},
+	{"observer", &type_switch, .initial = "false", .lacks = "observer actors"},
+	{"data_ept_properties", &type_lacking, .lacks = "a guest actor"},
+	{0},
+};
+
+static const struct key actors_keys[] = {
+	{"main", &type_part, .size = sizeof(struct values), .keys = actor_keys,
+	 .help = "The only actor."},
+	{0},
+};
+
+const struct key config_keys[] = {
+	{"fuzzer", &type_choice, ANALYZER(fuzzer), WORDS("basic", "architectural", "archdiff"),
+	 .initial = "basic", .section = "Campaign",
+	 .help = "What to look for: leaks, final states that differ from the model's, or final "
+		 "states that fences change."},
+	{"findings_per_group", &type_integer, FIELD(settings.findings_per_group), .min = 1,
+	 .max = 1000000, .initial = "10",
+	 .help = "How many findings of one kind a campaign stores. It counts the rest."},
+	{"instruction_set", &type_choice, .vocabulary = &targets, .initial = "arm64",
+	 .help = "The target architecture."},
+
+	{"contract_observation_clause", &type_choice, ANALYZER(contract.observation),
+	 .vocabulary = &observations, .initial = "ct", .section = "Contract",
+	 .help = "What a program may reveal."},
+	{"contract_execution_clause", &type_choices, ANALYZER(contract.clauses),
+	 .vocabulary = &executions, .initial = "[seq]",
+	 .help = "The kinds of speculation under which it may reveal that."},
+	{"model_min_nesting", &type_integer, ANALYZER(contract.min_nesting), .min = 1, .max = 255,
+	 .initial = "1",
+	 .help = "The depth of nested speculation at which inputs are first traced."},
+	{"model_max_nesting", &type_integer, ANALYZER(contract.max_nesting), .min = 1, .max = 255,
+	 .initial = "30", .help = "The depth at which a candidate's inputs must still look alike."},
+	{"model_max_spec_window", &type_integer, ANALYZER(contract.window), .min = 1, .max = 10000,
+	 .initial = "250", .help = "The instructions after which speculation ends."},
+	{"enable_fast_path_model", &type_switch, ANALYZER(fast_path_model), .initial = "true",
+	 .help = "Take a partner's trace from its original until the pair is a candidate."},
+
+	{"program_generator_seed", &type_integer, FIELD(settings.program_seed), .max = UINT64_MAX,
+	 .initial = "0", .section = "Programs",
+	 .help = "The seed of the programs. 0 picks one at random."},
+	{"program_size", &type_integer, GENERATOR(program_size), .min = 1, .max = 2000,
+	 .initial = "24",
+	 .help = "The random instructions in a program. Address masks come on top."},
+	{"avg_mem_accesses", &type_integer, GENERATOR(memory_accesses), .max = 2000,
+	 .initial = "12", .help = "How many of them access memory, on average."},
+	{"min_bb_per_function", &type_integer, GENERATOR(min_blocks), .min = 1, .max = 64,
+	 .initial = "1", .help = "The fewest basic blocks in a function."},
+	{"max_bb_per_function", &type_integer, GENERATOR(max_blocks), .min = 1, .max = 64,
+	 .initial = "2", .help = "The most basic blocks in a function."},
+	{"min_successors_per_bb", &type_integer, GENERATOR(min_successors), .min = 1, .max = 2,
+	 .initial = "2", .help = "The fewest successors of a block, where the layout allows it."},
+	{"max_successors_per_bb", &type_integer, GENERATOR(max_successors), .min = 1, .max = 2,
+	 .initial = "2", .help = "The most successors of a block."},
+	{"program_loop_probability", &type_real, GENERATOR(loop_probability), .max = 1,
+	 .initial = "0", .help = "The chance that a block is a bounded loop."},
+	{"instruction_categories", &type_choices, GENERATOR(categories), .vocabulary = &categories,
+	 .initial = "[general-arithmetic, general-barrier, general-bitwise, general-uncond_branch, "
+		    "general-cond_branch, general-comparison, general-condsel, general-dataxfer, "
+		    "general-misc]",
+	 .help = "The kinds of instruction to draw from, as far as the core has them."},
+	{"instruction_allowlist", &type_instructions, GENERATOR(allowed), .initial = "[]",
+	 .help = "Instructions to add, whatever their category and even if they are blocked."},
+	{"instruction_blocklist", &type_instructions, GENERATOR(blocked), .flags = KEY_BLOCKS,
+	 .initial = "[]", .help = "Instructions to leave out."},
+	{"instruction_blocklist_append", &type_instructions, FIELD(appended),
+	 .flags = KEY_BLOCKS | KEY_APPENDS, .initial = "[]",
+	 .help = "More instructions to leave out. Each file and `--set` adds to this list."},
+	{"register_allowlist", &type_registers, FIELD(allowed_registers), .initial = "[]",
+	 .help = "Data registers to use besides x0-x5 and v0-v7, even if they are blocked."},
+	{"register_blocklist", &type_registers, FIELD(blocked_registers), .flags = KEY_BLOCKS,
+	 .initial = "[]", .help = "Data registers to leave out."},
+	{"faults_allowlist", &type_choices, FIELD(allowed_faults), .vocabulary = &faults,
+	 .initial = "[]",
+	 .help = "Faults that programs may raise, and that the generator then aims for."},
+
+	{"data_generator_seed", &type_integer, FIELD(settings.data_seed), .max = UINT64_MAX,
+	 .initial = "10", .old_name = "input_gen_seed", .section = "Inputs",
+	 .help = "The seed of the inputs. 0 picks one at random."},
+	{"data_generator_entropy_bits", &type_integer, ANALYZER(inputs.entropy_bits), .min = 1,
+	 .max = 32, .initial = "31", .old_name = "input_gen_entropy_bits",
+	 .help = "The random bits in each 32 bits of an input."},
+	{"input_gen_probability_of_special_value", &type_real, ANALYZER(inputs.special_probability),
+	 .max = 1, .initial = "0.05", .help = "The chance that a register holds an edge value."},
+	{"inputs_per_class", &type_integer, ANALYZER(inputs_per_class), .min = 1, .max = 100,
+	 .initial = "2",
+	 .help = "How many inputs that look alike are made from each random one, itself included."},
+
+	{"executor", &type_choice, EXECUTOR(kind), .vocabulary = &executors, .flags = KEY_LOCAL,
+	 .default_text = "kernel on an AArch64 host, sim elsewhere", .section = "Executor",
+	 .help = "Where programs run. There is no fallback to the simulator."},
+	{"executor_mode", &type_choice, EXECUTOR(mode), .vocabulary = &modes, .initial = "P+P",
+	 .help = "The side channel: Prime+Probe, Flush+Reload, Evict+Reload, or the cycles around "
+		 "the program."},
+	{"executor_probe", &type_choice, EXECUTOR(probe), .vocabulary = &probes, .initial = "auto",
+	 .help = "What tells a hit from a miss: an event counter, the cycle counter or the timer."},
+	{"executor_event", &type_event, EXECUTOR(event), .max = UINT16_MAX, .flags = KEY_HEX,
+	 .initial = "L1D_CACHE_REFILL", .help = "What the event counter counts."},
+	{"executor_store_bypass", &type_choice, EXECUTOR(block_store_bypass),
+	 WORDS("allow", "block"), .initial = "allow",
+	 .help = "PSTATE.SSBS during the program. `block` exits 3 on a core without it."},
+	{"executor_dit", &type_switch, EXECUTOR(dit), .initial = "false",
+	 .help = "PSTATE.DIT during the program. `true` exits 3 on a core without it."},
+	{"executor_taskset", &type_integer, EXECUTOR(cpu), .max = 4095, .flags = KEY_LOCAL,
+	 .initial = "0", .help = "The number of the core to measure on."},
+	{"executor_l1d", &type_geometry, EXECUTOR(l1d), .keys = geometry_keys, .flags = KEY_LOCAL,
+	 .initial = "{}", .help = "The L1 data cache, where the core does not tell the truth."},
+	{"executor_command", &type_command, FIELD(command), .flags = KEY_LOCAL, .initial = "[]",
+	 .help = "For `remote`: a command whose stdin and stdout reach `assay-agent`."},
+	{"executor_timeout", &type_integer, EXECUTOR(timeout_seconds), .min = 1, .max = 86400,
+	 .flags = KEY_LOCAL, .initial = "60",
+	 .help = "For `remote`: the seconds that the agent may stay silent."},
+	{"executor_cpu_profile", &type_profile, EXECUTOR(profile), .keys = profile_keys,
+	 .initial = "cortex-a76",
+	 .help = "For `sim`: the simulated core. A path is relative to the file that names it."},
+
+	{"executor_warmups", &type_integer, ANALYZER(warmups), .max = 1000, .initial = "5",
+	 .section = "Analysis", .help = "The unmeasured runs before a test case's first sample."},
+	{"analyser_screening_passes", &type_integer, ANALYZER(screening_passes), .min = 1,
+	 .max = 1000, .initial = "2",
+	 .help = "How often screening runs each input. More passes find weaker leaks, and take "
+		 "longer."},
+	{"executor_sample_sizes", &type_sample_sizes, FIELD(sample_sizes), .min = 1, .max = 100000,
+	 .initial = "[10, 50, 100, 500]",
+	 .help = "The sample sizes at which confirmation looks at a candidate. It samples past "
+		 "them "
+		 "where they cannot decide."},
+	{"enable_speculation_filter", &type_switch, ANALYZER(speculation_filter),
+	 .initial = "false", .help = "Skip test cases that show no sign of speculation."},
+	{"enable_observation_filter", &type_switch, ANALYZER(observation_filter),
+	 .initial = "false", .help = "Skip test cases whose traces stay the same with fences."},
+
+	{"actors", &type_actors, .size = sizeof(struct values), .keys = actors_keys,
+	 .section = "The faulty page",
+	 .help = "Revizor's list of actors. It changes only the properties that it names."},
+
+	{"enable_priming", &type_switch, .section = "Revizor's keys that make no difference",
+	 .notice = "every candidate is confirmed after varied predecessors"},
+	{"generator", &type_choice, WORDS("random"), .notice = "there is one program generator"},
+	{"data_generator", &type_choice, WORDS("random"), .notice = "there is one input generator"},
+	{"model_backend", &type_choice, .vocabulary = &backends,
+	 .notice = "assay has its own interpreter"},
+	{"executor_filtering_repetitions", &type_integer, .max = UINT32_MAX,
+	 .notice = "the filters use `analyser_screening_passes`"},
+	{"enable_pre_run_flush", &type_switch,
+	 .notice = "the predictor is never flushed, because that hides leaks"},
+	{"analyser", &type_choice, WORDS("chi2", "bitmaps", "sets", "mwu"), .notice = own_test},
+	{"analyser_subsets_is_violation", &type_switch, .notice = own_test},
+	{"analyser_outliers_threshold", &type_real, .max = 1, .notice = own_test},
+	{"analyser_stat_threshold", &type_real, .max = 1000, .notice = own_test},
+	{"coverage_type", &type_choice, WORDS("none", "model_instructions"),
+	 .notice = "a campaign always reports its coverage"},
+	{"minimizer_retries", &type_integer, .max = UINT32_MAX,
+	 .notice = "the minimizer samples each step until it is decided"},
+	{"multiline_output", &type_switch, .notice = "output is one line per update in a pipe"},
+	{"color", &type_switch, .notice = "assay has one style of output"},
+	{"logging_modes", &type_choices,
+	 WORDS("info", "stat", "dbg_generator", "dbg_timestamp", "dbg_violation",
+	       "dbg_dump_htraces", "dbg_dump_ctraces", "dbg_dump_traces_unlimited", "dbg_model",
+	       "dbg_coverage", "dbg_priming", "dbg_executor_raw", "dbg_isa_filter"),
+	 .notice = "use `--json`, `assay trace` or a finding's report.txt"},
+	{0},
+};
+
+_Static_assert(COUNT_OF(config_keys) <= SCHEMA_MAX_KEYS, "raise SCHEMA_MAX_KEYS");

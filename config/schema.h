@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Keys as tables. One row says how a key is read, checked, written and documented.
+#ifndef ASSAY_CONFIG_SCHEMA_H
+#define ASSAY_CONFIG_SCHEMA_H
+
+#include "config/document.h"
+
+// A word that is no name of the vocabulary's own.
+struct synonym {
+	const char *word;
+	const char *means;  // a name, or NULL
+	const char *notice; // why it makes no difference
+	const char *lacks;  // what it asks for that assay does not have
+};
+
+// A name's index is its value, or its bit.
+struct vocabulary {
+	const char *const *names;
+	uint32_t count;
+	const struct synonym *synonyms; // ended by a NULL word; may be NULL
+	const char *nothing;		// the synonym that stands for an empty list, or NULL
+};
+
+enum key_flag {
+	KEY_LOCAL = 1 << 0, // it describes the user's machine, so a finding does not supply it
+	KEY_HEX = 1 << 1,
+	KEY_BLOCKS = 1 << 2,	// a list that may name what assay never generates
+	KEY_APPENDS = 1 << 3,	// a list that adds to its earlier value
+	KEY_UNWRITTEN = 1 << 4, // another key writes its field
+};
+
+struct key;
+
+// `field` is where the key's value lies.
+struct key_type {
+	bool (*read)(struct document *document, const struct key *key, const yaml_node_t *node,
+		     void *field);
+	void (*write)(const struct key *key, const void *field, FILE *stream);
+	// Says which values are allowed. If it is NULL, `values` does.
+	void (*describe)(const struct key *key, FILE *stream);
+	const char *values;
+};
+
+struct key {
+	const char *name; // NULL ends a table
+	const struct key_type *type;
+	size_t offset;
+	size_t size;		  // 0: the key is checked, and nothing is kept
+	const char *initial;	  // the default, as YAML; NULL if a module has it
+	const char *default_text; // for the help, where the default depends on the host
+	const char *help;
+	const char *old_name;
+	const char *section; // the heading that starts at this key
+	const char *notice;  // why the key makes no difference
+	const char *lacks;   // what the key asks for, unless it is a switch at its default
+	uint64_t min;
+	uint64_t max;
+	const struct vocabulary *vocabulary;
+	const struct key *keys; // of a map; offsets are from the map's field
+	uint32_t bit;		// of a switch that is one bit of its field, and is set by false
+	uint32_t flags;		// enum key_flag
+};
+
+#define KEY_FIELD(type, member)                                                                    \
+	.offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)
+
+#define NAMES(...)                                                                                 \
+	.names = (const char *const[]){__VA_ARGS__},                                               \
+	.count = COUNT_OF(((const char *[]){__VA_ARGS__}))
+#define WORDS(...)                                                                                 \
+	.vocabulary = &(const struct vocabulary)                                                   \
+	{                                                                                          \
+		NAMES(__VA_ARGS__)                                                                 \
+	}
+
+// config/scalars.c
+extern const struct key_type type_lacking;
+extern const struct key_type type_switch;
+extern const struct key_type type_integer;
+extern const struct key_type type_real;
+extern const struct key_type type_name;
+extern const struct key_type type_event;
+extern const struct key_type type_choice;
+
+// config/lists.c
+extern const struct key_type type_choices;
+extern const struct key_type type_sample_sizes;
+extern const struct key_type type_command;
+
+// config/instructions.c
+extern const struct key_type type_instructions;
+extern const struct key_type type_registers;
+
+// config/maps.c
+extern const struct key_type type_part;
+extern const struct key_type type_geometry;
+extern const struct key_type type_actors;
+extern const struct key_type type_profile;
+
+struct sample_sizes {
+	uint32_t count;
+	uint32_t sizes[ANALYZER_MAX_SAMPLE_SIZES];
+};
+
+#define COMMAND_MAX_WORDS 256
+
+struct command_words {
+	uint32_t count;
+	char *words[COMMAND_MAX_WORDS + 1]; // then NULL
+};
+
+void command_clear(struct command_words *command);
+
+// What the keys hold. config_resolve() folds the rest into `settings`.
+struct values {
+	struct settings settings;
+	struct sample_sizes sample_sizes;
+	struct form_set appended;
+	uint64_t allowed_registers;
+	uint64_t blocked_registers;
+	uint32_t allowed_faults;
+	uint32_t blocked_faults;
+	struct command_words command;
+};
+
+#define SCHEMA_MAX_KEYS 96
+
+extern const struct key config_keys[];	// over struct values
+extern const struct key profile_keys[]; // over struct sim_profile
+
+// Finds a key by a name of `length` bytes, or returns NULL.
+const struct key *key_find(const struct key *keys, const char *name, size_t length);
+
+// Finds "a", or "a.b" in the map a. The key's own offset counts from `*offset`.
+const struct key *key_find_dotted(const struct key *keys, const char *name, size_t *offset,
+				  struct error *error);
+
+// Reads a value into `base`, the struct that `keys` describes. A dotted name leaves the rest of its
+// map alone. Returns the row of `keys` that it falls under, or NULL.
+const struct key *key_read_named(struct document *document, const struct key *keys,
+				 const yaml_node_t *name, const yaml_node_t *node, void *base);
+
+// Reads every pair of a map. A repeated key takes its last value.
+bool keys_read(struct document *document, const struct key *keys, const yaml_node_t *map,
+	       void *base);
+bool pair_is_repeated(struct document *document, const yaml_node_t *map,
+		      const yaml_node_pair_t *pair);
+
+// Gives each key that has a default its default.
+bool keys_reset(const struct key *keys, void *base, struct error *error);
+
+// Writes the keys that hold a value, as "a: 1, b: 2" if `separator` is ", ". Keys with a flag of
+// `skip` are left out.
+void keys_write(const struct key *keys, const void *base, const char *separator, uint32_t skip,
+		FILE *stream);
+
+void key_describe(const struct key *key, FILE *stream);
+
+const struct values *config_values(const struct config *config);
+
+// Helpers of the types.
+bool scalar_text(struct document *document, const struct key *key, const yaml_node_t *node,
+		 const char **text);
+bool scalar_integer(struct document *document, const struct key *key, const yaml_node_t *node,
+		    uint64_t *value);
+// `*index` is the vocabulary's count for a word that means nothing.
+bool scalar_word(struct document *document, const struct key *key, const yaml_node_t *node,
+		 uint32_t *index);
+void scalar_write(const char *text, FILE *stream);
+void vocabulary_describe(const struct key *key, FILE *stream);
+void field_store(const struct key *key, void *field, uint64_t value);
+uint64_t field_load(const struct key *key, const void *field);
+
+// Calls `read` on each item that is not null. A lone value is a list of one.
+bool list_read(struct document *document, const struct key *key, const yaml_node_t *node,
+	       void *field,
+	       bool (*read)(struct document *, const struct key *, const yaml_node_t *, void *));
+
+#endif

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Quoting what a user wrote, and guessing what was meant.
+#ifndef ASSAY_SUPPORT_SPELLING_H
+#define ASSAY_SUPPORT_SPELLING_H
+
+#include <stddef.h>
+
+// Set `typed`, leave the rest zero, and offer each known word.
+struct spelling {
+	const char *typed;
+	const char *nearest; // NULL while nothing is close
+	size_t distance;
+};
+
+void spelling_offer(struct spelling *spelling, const char *word);
+
+// Replaces control characters but newlines, so that a stranger's text cannot drive a terminal.
+void spelling_disarm(char *text);
+
+#endif
