@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Control flow. Edges between blocks go forward. A block may repeat itself and may call a function,
-// and both of those burn fuel.
+// and both of those burn fuel. Functions are leaves, and lie behind the last block.
 #include "generator/builder.h"
 
 #define BIT_NUMBER_FIELDS (1U << 31 | 31U << 19) // of TBZ and TBNZ
 #define CONDITION_FIELD 15U			 // of B.cond
+#define IN_FUNCTIONS 0x8000U // marks a word that is counted from the first function
 
-static uint32_t here(const struct builder *builder)
+static uint16_t here(const struct builder *builder)
 {
-	return builder->program->count;
+	const bool in_function = builder->program == &builder->functions;
+
+	return (uint16_t)(builder->program->count | (in_function ? IN_FUNCTIONS : 0));
 }
 
 static bool has(const struct builder *builder, enum pool_kind kind)
@@ -16,20 +19,9 @@ static bool has(const struct builder *builder, enum pool_kind kind)
 	return pools_have(builder->pools, kind);
 }
 
-// No program is longer than the shortest branch's reach.
-static void aim(struct builder *builder, uint32_t word, uint32_t target)
+static void put_toward(struct builder *builder, uint32_t word, uint32_t label)
 {
-	uint32_t *words = builder->program->words;
-	struct insn insn;
-
-	if (isa_decode(words[word], &insn))
-		isa_with_offset(&insn, 4 * ((int64_t)target - word), &words[word]);
-}
-
-static void put_toward(struct builder *builder, uint32_t word, uint32_t block)
-{
-	builder->fixups[builder->fixup_count++] =
-		(struct fixup){(uint16_t)here(builder), (uint16_t)block};
+	builder->fixups[builder->fixup_count++] = (struct fixup){here(builder), (uint16_t)label};
 	put_word(builder, word);
 }
 
@@ -97,12 +89,12 @@ static void put_conditional(struct builder *builder, uint32_t source, uint32_t b
 	put_toward(builder, word, block);
 }
 
-// Leaves in x6 the address in `first` or that of a block, as the source decides.
-static void put_choice(struct builder *builder, uint32_t source, uint32_t first, uint32_t block)
+// Leaves in x6 the address in `first` or that of a label, as the source decides.
+static void put_choice(struct builder *builder, uint32_t source, uint32_t first, uint32_t label)
 {
 	const uint32_t condition = put_flags(builder, source);
 
-	put_toward(builder, emit_adr(REG_ADDRESS_B, 0), block);
+	put_toward(builder, emit_adr(REG_ADDRESS_B, 0), label);
 	put_word(builder, emit_csel(REG_ADDRESS_A, first, REG_ADDRESS_B, condition));
 }
 
@@ -170,12 +162,17 @@ static void put_loop(struct builder *builder, struct quota quota)
 	body_enter(builder);
 }
 
-// Only calls write x30, so a return can be mispredicted only by taking another register.
-static void put_function(struct builder *builder, uint32_t block, struct quota quota)
+// Only calls write x30, so a return can be mispredicted only by taking another register. Such a
+// function is called once, which keeps its other exit a forward edge.
+static void put_function(struct builder *builder, uint32_t label, uint32_t block,
+			 struct quota quota)
 {
-	const uint32_t entry = here(builder);
+	struct program *main = builder->program;
 	uint32_t target = REG_LINK;
 
+	builder->program = &builder->functions;
+	builder->labels[label] = here(builder);
+	body_enter(builder);
 	if (percent(builder, 60)) {
 		const uint32_t source = body_put_with_late_value(builder, quota);
 
@@ -183,53 +180,40 @@ static void put_function(struct builder *builder, uint32_t block, struct quota q
 		target = REG_ADDRESS_A;
 	} else {
 		body_put(builder, quota);
-		builder->function = entry;
+		builder->shared_function = label;
 	}
 	put_fuel(builder);
 	put_word(builder, emit_ret(target));
+	builder->program = main;
 }
 
-// Returns the word that must be aimed at the callee. BLR chooses between that and an earlier one.
-static uint32_t put_call_site(struct builder *builder, struct quota quota)
+// BLR chooses between the callee and an earlier function, if there is one.
+static void put_call_site(struct builder *builder, uint32_t callee, struct quota quota)
 {
 	if (has(builder, POOL_CALL) &&
 	    (!has(builder, POOL_INDIRECT_CALL) || percent(builder, 50))) {
 		body_put(builder, quota);
 		put_fuel(builder);
-		put_word(builder, emit_bl(0));
-		return here(builder) - 1;
-	}
-	const uint32_t condition = put_flags(builder, body_put_with_late_value(builder, quota));
-	const uint32_t site = here(builder);
-
-	put_word(builder, emit_adr(REG_ADDRESS_A, 0));
-	if (builder->function != PROGRAM_NONE) {
-		put_word(builder,
-			 emit_adr(REG_ADDRESS_B, -4 * (int64_t)(site + 1 - builder->function)));
-		put_word(builder,
-			 emit_csel(REG_ADDRESS_A, REG_ADDRESS_A, REG_ADDRESS_B, condition));
-	}
-	put_fuel(builder);
-	put_word(builder, emit_blr(REG_ADDRESS_A));
-	body_enter(builder);
-	return site;
-}
-
-// A new function lies right behind its first call, which jumps over it on return.
-static void put_call(struct builder *builder, uint32_t block, struct quota *quota)
-{
-	const uint32_t site = put_call_site(builder, take_share(builder, quota, 4));
-
-	if (builder->function != PROGRAM_NONE && percent(builder, 30)) {
-		aim(builder, site, builder->function);
+		put_toward(builder, emit_bl(0), callee);
 		return;
 	}
-	const uint32_t jump = here(builder);
+	const uint32_t source = body_put_with_late_value(builder, quota);
 
-	put_word(builder, emit_b(0));
-	aim(builder, site, here(builder));
-	put_function(builder, block, take_share(builder, quota, 2));
-	aim(builder, jump, here(builder));
+	put_toward(builder, emit_adr(REG_ADDRESS_A, 0), callee);
+	if (builder->shared_function)
+		put_choice(builder, source, REG_ADDRESS_A, builder->shared_function);
+	put_fuel(builder);
+	put_word(builder, emit_blr(REG_ADDRESS_A));
+}
+
+static void put_call(struct builder *builder, uint32_t block, struct quota *quota)
+{
+	const bool again = builder->shared_function && percent(builder, 30);
+	const uint32_t callee = again ? builder->shared_function : builder->block_count + 1 + block;
+
+	put_call_site(builder, callee, take_share(builder, quota, 4));
+	if (!again)
+		put_function(builder, callee, block, take_share(builder, quota, 2));
 	body_enter(builder);
 }
 
@@ -250,7 +234,7 @@ static void put_block(struct builder *builder, uint32_t block, struct quota quot
 	const uint32_t successors =
 		between(builder, options->min_successors, options->max_successors);
 
-	builder->block_words[block] = (uint16_t)here(builder);
+	builder->labels[block] = here(builder);
 	if (block)
 		body_enter(builder);
 	if (rng_chance(&builder->rng, options->loop_probability))
@@ -265,22 +249,45 @@ static void put_block(struct builder *builder, uint32_t block, struct quota quot
 		put_one_way(builder, block, successors, quota);
 }
 
+static uint32_t placed(uint32_t word, uint32_t functions)
+{
+	return word & IN_FUNCTIONS ? functions + word - IN_FUNCTIONS : word;
+}
+
+// No program is longer than the shortest branch's reach, so every distance fits.
+static void link_program(struct builder *builder)
+{
+	uint32_t *words = builder->program->words;
+	struct insn insn;
+
+	if (builder->functions.count)
+		put_toward(builder, emit_b(0), builder->block_count);
+	const uint32_t functions = here(builder);
+
+	for (uint32_t i = 0; i < builder->functions.count; i++)
+		put_word(builder, builder->functions.words[i]);
+	builder->labels[builder->block_count] = here(builder);
+	for (uint32_t i = 0; i < builder->fixup_count; i++) {
+		const uint32_t word = placed(builder->fixups[i].word, functions);
+		const int64_t target = placed(builder->labels[builder->fixups[i].label], functions);
+
+		if (isa_decode(words[word], &insn))
+			isa_with_offset(&insn, 4 * (target - word), &words[word]);
+	}
+}
+
 void blocks_put(struct builder *builder, struct quota quota)
 {
 	const struct generator_options *options = builder->options;
 	const uint32_t count = between(builder, options->min_blocks, options->max_blocks);
 
 	builder->block_count = count;
-	builder->fixup_count = 0;
-	builder->function = PROGRAM_NONE;
+	builder->fixup_count = builder->shared_function = builder->functions.count = 0;
 	for (uint32_t block = 0; block < count; block++)
 		put_block(builder, block, take_share(builder, &quota, count - block));
-	builder->block_words[count] = (uint16_t)here(builder);
-	for (uint32_t i = 0; i < builder->fixup_count; i++)
-		aim(builder, builder->fixups[i].word,
-		    builder->block_words[builder->fixups[i].block]);
+	link_program(builder);
 	if (options->faults && count > 1 && percent(builder, 50))
-		builder->program->fault_handler = builder->block_words[count - 1];
+		builder->program->fault_handler = builder->labels[count - 1];
 }
 
 uint32_t blocks_extra_words(const struct generator_options *options, const struct pools *pools)

@@ -24,10 +24,10 @@ struct slot {
 	uint32_t size; // 0: there is none
 };
 
-// A branch or ADR that waits for the place of its block.
+// A branch or ADR that waits for the place of its label.
 struct fixup {
 	uint16_t word;
-	uint16_t block;
+	uint16_t label;
 };
 
 struct builder {
@@ -41,11 +41,13 @@ struct builder {
 	struct slot slot;
 	uint32_t until_fault; // instructions; it wraps round, and stays far from 0, after the fault
 
-	uint32_t block_count; // the exit is the block of this number
-	uint32_t function;    // the word of one that may be called again, or PROGRAM_NONE
+	// The labels are the blocks, the exit, then a function for each block.
+	uint32_t block_count;
+	uint32_t shared_function; // one that may be called again, or 0
 	uint32_t fixup_count;
 	struct fixup fixups[PROGRAM_MAX_WORDS];
-	uint16_t block_words[PROGRAM_MAX_WORDS + 1];
+	uint16_t labels[PROGRAM_MAX_WORDS + 1];
+	struct program functions;
 };
 
 // generator_create() has checked that the longest program fits.

@@ -8,6 +8,13 @@
 
 #define ALL_FAULTS 0x3fU
 
+// Check's own assertions write to a pipe even when they pass, which a loop cannot afford.
+#define require(condition, ...)                                                                    \
+	do {                                                                                       \
+		if (!(condition))                                                                  \
+			ck_abort_msg(__VA_ARGS__);                                                 \
+	} while (0)
+
 // Revizor's sizes and categories.
 struct generator_options random_base_options(void);
 

@@ -7,13 +7,6 @@
 #include "tests/unit/random_programs.h"
 #include "tests/unit/unit.h"
 
-// Check's own assertions write to a pipe even when they pass, which a loop cannot afford.
-#define require(condition, ...)                                                                    \
-	do {                                                                                       \
-		if (!(condition))                                                                  \
-			ck_abort_msg(__VA_ARGS__);                                                 \
-	} while (0)
-
 static struct program program, other;
 static struct error error;
 static const struct contract sequential = {OBSERVE_CT, 0, 1, 1, 250};

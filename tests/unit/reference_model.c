@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/reference_model.h"
+
+#include <assert.h>
+
+#include "support/rng.h"
+
+#define MAX_STORES 128
+#define END PROGRAM_NONE
+
+struct store {
+	int64_t offset;
+	uint32_t size, time, word;
+	uint8_t bytes[ISA_MAX_ACCESS];
+};
+
+struct run {
+	const struct program *program;
+	const struct model_environment *environment;
+	const struct contract *contract;
+	uint32_t nesting;
+	struct reference_result *result;
+	uint8_t sandbox[SANDBOX_BYTES];
+	struct store stores[MAX_STORES];
+};
+
+struct state {
+	struct cpu cpu;
+	uint64_t poison;
+	uint32_t time, deadline, depth, clauses, origin;
+	uint32_t store_count, first_open_store;
+	uint32_t choosing_below; // the stores that a repeated load has still to decide on
+	bool faulted;
+	bool missed[MAX_STORES];
+};
+
+static void follow(struct run *run, struct state *state, uint32_t word);
+
+static void see(struct run *run, char kind, uint64_t value)
+{
+	if (run->contract->observation != OBSERVE_NONE)
+		run->result->hash =
+			rng_derive(rng_derive(run->result->hash, (uint64_t)kind), value);
+}
+
+static bool is_coarse(const struct run *run)
+{
+	return run->contract->observation == OBSERVE_TCT ||
+	       run->contract->observation == OBSERVE_TCTO;
+}
+
+static void count_instruction(struct run *run, struct state *state, uint32_t word)
+{
+	if (run->contract->observation != OBSERVE_MEMORY &&
+	    run->contract->observation != OBSERVE_L1D)
+		see(run, 'p', is_coarse(run) ? word / 16 : word);
+	state->time++;
+}
+
+static void see_access(struct run *run, const struct state *state, const struct insn *insn,
+		       uint32_t word, int64_t offset)
+{
+	const enum observation_clause clause = run->contract->observation;
+	const bool is_store = !(insn->access & (ISA_LOAD | ISA_PREFETCH));
+	struct reference_result *result = run->result;
+
+	assert(result->access_count < REFERENCE_MAX_ACCESSES);
+	result->accesses[result->access_count++] =
+		(struct access){offset,	      word,	      state->origin, insn->size,
+				insn->access, state->clauses, state->depth};
+	if (clause == OBSERVE_PC || (clause == OBSERVE_CT_NONSPECSTORE && state->depth && is_store))
+		return;
+	see(run, 'a', is_coarse(run) ? offset >> 6 : offset);
+	if (clause == OBSERVE_TCTO && offset >> 6 != (offset + insn->size - 1) >> 6)
+		see(run, 'a', (offset + insn->size - 1) >> 6);
+}
+
+static void speculate(struct run *run, struct state state, uint32_t clause, uint32_t cause,
+		      uint32_t opens, uint32_t word)
+{
+	if (!(run->contract->clauses & clause) || state.depth == run->nesting)
+		return;
+	if (!state.depth++)
+		state.origin = cause;
+	if (opens + run->contract->window < state.deadline)
+		state.deadline = opens + run->contract->window;
+	state.clauses |= clause;
+	see(run, '(', 0);
+	follow(run, &state, word);
+	see(run, ')', 0);
+}
+
+static uint8_t load_byte(const struct run *run, const struct state *state, int64_t offset)
+{
+	for (uint32_t i = state->store_count; i-- > 0;) {
+		const struct store *store = &run->stores[i];
+
+		if (!state->missed[i] && offset >= store->offset &&
+		    offset < store->offset + store->size)
+			return store->bytes[offset - store->offset];
+	}
+	return run->sandbox[SANDBOX_PAD + offset];
+}
+
+// Whether a store has a byte of the load that no later store, of those seen, covers.
+static bool reaches(const struct run *run, const struct state *state, uint32_t index,
+		    int64_t offset, uint32_t size)
+{
+	for (int64_t byte = offset; byte < offset + size; byte++) {
+		for (uint32_t i = state->store_count; i-- > index;) {
+			if (byte < run->stores[i].offset ||
+			    byte >= run->stores[i].offset + run->stores[i].size)
+				continue;
+			if (i == index)
+				return true;
+			if (!state->missed[i])
+				break;
+		}
+	}
+	return false;
+}
+
+static void bypass(struct run *run, const struct state *state, uint32_t below, uint32_t word,
+		   int64_t offset, uint32_t size)
+{
+	for (uint32_t i = below; i-- > state->first_open_store;) {
+		const struct store store = run->stores[i];
+		struct state child = *state;
+
+		if (state->time - store.time > run->contract->window ||
+		    !reaches(run, state, i, offset, size))
+			continue;
+		child.missed[i] = !child.missed[i];
+		child.choosing_below = i;
+		speculate(run, child, CLAUSE_BPAS, store.word, store.time + 1, word);
+	}
+}
+
+static uint64_t results_of(const struct insn *insn)
+{
+	const bool writes_back = insn->addressing != ISA_ADDR_OFFSET &&
+				 insn->addressing != ISA_ADDR_REGISTER && insn->access;
+
+	return insn->writes & ~(writes_back ? ISA_X(insn->rn) : 0);
+}
+
+static uint32_t raise_fault(struct run *run, struct state *state, const struct insn *insn,
+			    uint32_t word, bool by_page)
+{
+	uint8_t nothing[ISA_MAX_ACCESS] = {0};
+
+	if (by_page)
+		speculate(run, *state, CLAUSE_SEQ_ASSIST, word, state->time + 1, word);
+	if (state->clauses & CLAUSE_DELAYED_EXCEPTION) {
+		state->poison |= results_of(insn);
+		if (insn->access)
+			isa_step(insn, &state->cpu, nothing);
+		return word + 1;
+	}
+	speculate(run, *state, CLAUSE_DELAYED_EXCEPTION, word, state->time + 1, word);
+	if (state->depth || state->faulted)
+		return END;
+	state->faulted = true;
+	state->cpu.monitor = 0;
+	return run->program->fault_handler;
+}
+
+static bool page_faults(const struct run *run, const struct state *state, const struct insn *insn,
+			int64_t offset)
+{
+	const uint32_t refusing =
+		PAGE_ABSENT | PAGE_NOT_ACCESSED | (insn->access & ISA_STORE ? PAGE_READ_ONLY : 0);
+
+	return (run->environment->page & refusing) && !(state->clauses & CLAUSE_SEQ_ASSIST) &&
+	       !(insn->access & ISA_PREFETCH) && offset + insn->size > SANDBOX_FAULTY &&
+	       offset < SANDBOX_DATA;
+}
+
+static uint32_t run_access(struct run *run, struct state *state, const struct insn *insn,
+			   uint32_t word, uint32_t below, bool poisoned)
+{
+	const int64_t offset = isa_address(insn, &state->cpu) - run->environment->placement.base;
+	const bool misaligned = (insn->access & ISA_ALIGNED) && offset % insn->size;
+	const bool faults = misaligned || page_faults(run, state, insn, offset);
+	struct store store = {offset, insn->size, state->time, word, {0}};
+
+	assert(offset >= -SANDBOX_PAD && offset + insn->size <= SANDBOX_END);
+	if ((insn->access & ISA_LOAD) && !faults && !poisoned)
+		bypass(run, state, below, word, offset, insn->size);
+	count_instruction(run, state, word);
+	see_access(run, state, insn, word, offset);
+	if (faults)
+		return raise_fault(run, state, insn, word, !misaligned);
+	for (uint32_t i = 0; i < insn->size; i++) {
+		store.bytes[i] = load_byte(run, state, offset + i);
+		if (run->contract->observation == OBSERVE_ARCH && (insn->access & ISA_LOAD) &&
+		    !poisoned)
+			see(run, 'v', store.bytes[i]);
+	}
+	isa_step(insn, &state->cpu, store.bytes);
+	if ((insn->access & ISA_STORE) && !poisoned) {
+		assert(state->store_count < MAX_STORES);
+		run->stores[state->store_count++] = store;
+	}
+	return word + 1;
+}
+
+static struct insn insn_at(const struct run *run, uint32_t word)
+{
+	struct insn insn = {0};
+
+	if (word < run->program->count)
+		isa_decode(run->program->words[word], &insn);
+	return insn;
+}
+
+static void mispredict(struct run *run, const struct state *state, const struct insn *insn,
+		       uint32_t word, uint32_t right)
+{
+	struct program_targets declared;
+
+	program_indirect_targets(run->program, &declared);
+	for (uint32_t target = 0; target <= run->program->count; target++) {
+		const uint32_t before = insn_at(run, target - 1).flow;
+
+		if (target == right)
+			continue;
+		if (insn->flow != ISA_FLOW_RETURN && program_targets_has(&declared, target))
+			speculate(run, *state, CLAUSE_BTB, word, state->time, target);
+		if (insn->flow == ISA_FLOW_RETURN &&
+		    (before == ISA_FLOW_CALL || before == ISA_FLOW_INDIRECT_CALL))
+			speculate(run, *state, CLAUSE_RSB, word, state->time, target);
+	}
+}
+
+static uint32_t run_branch(struct run *run, struct state *state, const struct insn *insn,
+			   uint32_t word, bool poisoned)
+{
+	const uint32_t target = word + insn->imm / 4;
+
+	isa_step(insn, &state->cpu, NULL);
+	uint32_t next = (state->cpu.pc - run->environment->placement.code) / 4;
+
+	if (insn->flow == ISA_FLOW_CONDITIONAL) {
+		next = poisoned ? word + 1 : next;
+		speculate(run, *state, CLAUSE_COND, word, state->time,
+			  next == word + 1 ? target : word + 1);
+		return next;
+	}
+	next = poisoned ? END : next;
+	if (insn->flow != ISA_FLOW_JUMP && insn->flow != ISA_FLOW_CALL)
+		mispredict(run, state, insn, word, next);
+	speculate(run, *state, CLAUSE_SLS, word, state->time, word + 1);
+	return next;
+}
+
+static uint32_t run_word(struct run *run, struct state *state, uint32_t word, uint32_t below)
+{
+	const struct insn insn = insn_at(run, word);
+	const bool poisoned = insn.reads & state->poison;
+	const bool has_address = insn.access && !(insn.address_reads & state->poison);
+
+	if (state->depth &&
+	    (insn.barrier == ISA_BARRIER_SB || (insn.barrier == ISA_BARRIER_DSB_SY &&
+						insn_at(run, word + 1).barrier == ISA_BARRIER_ISB)))
+		return END;
+	if (!poisoned)
+		state->poison &= ~insn.writes;
+	else if (insn.flow == ISA_FLOW_NEXT)
+		state->poison |= has_address ? results_of(&insn) : insn.writes;
+	if (has_address)
+		return run_access(run, state, &insn, word, below, poisoned);
+	count_instruction(run, state, word);
+	if (insn.flow == ISA_FLOW_UNDEFINED || insn.flow == ISA_FLOW_BREAKPOINT)
+		return raise_fault(run, state, &insn, word, false);
+	if (insn.flow != ISA_FLOW_NEXT)
+		return run_branch(run, state, &insn, word, poisoned);
+	if (insn.barrier == ISA_BARRIER_SB || insn.barrier == ISA_BARRIER_SSBB ||
+	    insn.barrier == ISA_BARRIER_DSB || insn.barrier == ISA_BARRIER_DSB_SY) {
+		state->first_open_store = state->store_count;
+		memset(state->missed, 0, sizeof(state->missed));
+	}
+	if (!poisoned)
+		isa_step(&insn, &state->cpu, NULL);
+	return word + 1;
+}
+
+static void follow(struct run *run, struct state *state, uint32_t word)
+{
+	while (word < run->program->count && state->time < state->deadline) {
+		const uint32_t below =
+			state->choosing_below == END ? state->store_count : state->choosing_below;
+
+		state->choosing_below = END;
+		state->cpu.pc = run->environment->placement.code + 4 * word;
+		word = run_word(run, state, word, below);
+	}
+}
+
+static void load_registers(struct run *run, const struct input *input, struct cpu *cpu)
+{
+	memcpy(cpu->x, input->x, sizeof(input->x));
+	cpu->x[REG_FUEL] = SANDBOX_FUEL;
+	cpu->x[REG_BASE] = run->environment->placement.base;
+	cpu->nzcv = input->nzcv & 15;
+	for (size_t n = 0; n < COUNT_OF(input->v); n++)
+		memcpy(cpu->v[n], input->v[n], sizeof(cpu->v[n]));
+	for (size_t n = 0; run->contract->observation == OBSERVE_ARCH && n < 8; n++) {
+		see(run, 'v', n < REG_INPUTS ? cpu->x[n] : cpu->nzcv);
+		see(run, 'v', cpu->v[n][0]);
+		see(run, 'v', cpu->v[n][1]);
+	}
+}
+
+void reference_trace(const struct program *program, const struct model_environment *environment,
+		     const struct contract *contract, uint32_t nesting, const struct input *input,
+		     struct reference_result *result)
+{
+	struct run run = {program, environment, contract, nesting, result, {0}, {{0}}};
+	struct state state = {.deadline = END, .origin = PROGRAM_NONE, .choosing_below = END};
+	struct final_state *final = &result->final;
+
+	result->hash = result->access_count = 0;
+	input_stage(input, run.sandbox);
+	load_registers(&run, input, &state.cpu);
+	follow(&run, &state, 0);
+	memcpy(final->x, state.cpu.x, sizeof(final->x));
+	memcpy(final->v, state.cpu.v, sizeof(final->v));
+	final->nzcv = state.cpu.nzcv;
+	final->fpsr = state.cpu.fpsr;
+	memcpy(final->memory, run.sandbox, SANDBOX_BYTES);
+	for (uint32_t i = 0; i < state.store_count; i++)
+		memcpy(final->memory + SANDBOX_PAD + run.stores[i].offset, run.stores[i].bytes,
+		       run.stores[i].size);
+}
