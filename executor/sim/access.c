@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Loads and stores: translation, forwarding, store bypass and the cache.
+#include "executor/sim/step.h"
+
+struct request {
+	const struct insn *insn;
+	uint32_t word;
+	uint32_t offset;      // into the simulator's memory
+	uint64_t issue;	      // when the address is known
+	uint64_t overlapping; // the buffered stores whose bytes it reads
+};
+
+static bool within(uint64_t offset, uint32_t size, uint32_t start, uint32_t bytes)
+{
+	return offset - start <= bytes - size;
+}
+
+// The victim sees only the sandbox. `guarded` is set where the faulty page's protection applies.
+static bool translate(const struct sim_state *sim, uint32_t word, uint64_t address, uint32_t size,
+		      uint32_t *offset, bool *guarded)
+{
+	uint64_t from_start = address - SIM_DATA_ADDRESS;
+
+	*offset = (uint32_t)from_start;
+	*guarded = *offset + size > SIM_FAULTY_OFFSET &&
+		   *offset < SIM_FAULTY_OFFSET + (1U << SIM_PAGE_SHIFT);
+	if (within(from_start, size, 0, SANDBOX_BYTES))
+		return true;
+	if (sim_code_in_victim(&sim->code, word))
+		return false;
+	if (!within(from_start, size, SIM_ALIAS_OFFSET, SANDBOX_BYTES))
+		return within(from_start, size, SIM_WORK_OFFSET, CORE_WORK_BYTES);
+	*offset -= SIM_ALIAS_OFFSET;
+	return true;
+}
+
+// In the architecture's order of priority; 0 if there is none.
+static enum fault fault_of(const struct insn *insn, uint32_t offset, uint32_t page)
+{
+	if ((insn->access & ISA_ALIGNED) && offset % insn->size)
+		return FAULT_ALIGNMENT;
+	if (page & PAGE_ABSENT)
+		return FAULT_TRANSLATION;
+	if (page & PAGE_NOT_ACCESSED)
+		return FAULT_ACCESS_FLAG;
+	return (page & PAGE_READ_ONLY) && (insn->access & ISA_STORE) ? FAULT_PERMISSION : 0;
+}
+
+// A wrong path's access reaches the cache only if it is no store, and issues before the squash.
+static uint64_t use_cache(struct sim_state *sim, const struct request *request)
+{
+	const struct insn *insn = request->insn;
+	uint32_t last = (request->offset + insn->size - 1) >> sim->cache.line_shift;
+	bool load = !(insn->access & ISA_STORE);
+	uint64_t done = request->issue;
+
+	if (sim->depth && (!load || !sim->leaks || request->issue >= sim->path.deadline))
+		return sim_later(done, sim->path.deadline);
+	for (uint32_t line = request->offset >> sim->cache.line_shift; line <= last; line++)
+		done = sim_later(done,
+				 sim_demand_line(sim, request->word, line, request->issue, load));
+	return done;
+}
+
+// The overlapping stores whose addresses are still unknown when the load issues.
+static struct sim_guess bypassable(const struct sim_state *sim, const struct request *request)
+{
+	const struct sim_path *path = &sim->path;
+	struct sim_guess guess = {path->cpu.pc, UINT64_MAX, path->position, 0};
+	uint64_t candidates = request->overlapping & path->stores.open & ~path->stores.hidden;
+
+	for (; candidates; candidates &= candidates - 1) {
+		uint32_t index = (uint32_t)__builtin_ctzll(candidates);
+		const struct sim_store *store = &sim->stores.entries[index];
+
+		if (store->address_ready <= request->issue + SIM_LATE_TIME ||
+		    store->position + sim->profile.window <= path->position)
+			continue;
+		guess.bypassed |= 1ULL << index;
+		guess.resolves = sim_earlier(guess.resolves, store->address_ready);
+		guess.position = sim_earlier(guess.position, store->position);
+	}
+	return guess;
+}
+
+// The load then executes twice: on the wrong path, and again after the squash. A core notices the
+// wrong order only once the load has its data.
+static bool try_bypass(struct sim_state *sim, const struct request *request)
+{
+	if (!sim->store_bypass_safe || (request->insn->access & ISA_STORE) ||
+	    request->issue >= sim->path.deadline)
+		return false;
+
+	struct sim_guess guess = bypassable(sim, request);
+
+	if (!guess.bypassed || !sim_state_may_guess(sim, request->word, SIM_STORE_BYPASS,
+						    (uint32_t)__builtin_popcountll(guess.bypassed)))
+		return false;
+	guess.resolves =
+		sim_later(guess.resolves, request->issue + SIM_MISS_TIME) + SIM_SQUASH_TIME;
+	sim_state_guess(sim, &guess);
+	return true;
+}
+
+// Waits for the stores that the load sees, and says whether the youngest supplies all its bytes.
+// Once a load has seen a store no later load may miss it, as the contract skips a store for all.
+static bool forward(struct sim_state *sim, struct request *request)
+{
+	uint64_t seen = request->overlapping & ~sim->path.stores.hidden;
+	bool whole = false;
+
+	sim->path.stores.open &= ~seen;
+	for (; seen; seen &= seen - 1) {
+		const struct sim_store *store = &sim->stores.entries[__builtin_ctzll(seen)];
+
+		request->issue = sim_later(request->issue, store->forwards);
+		whole = store->offset <= request->offset &&
+			request->offset + request->insn->size <= store->offset + store->size;
+	}
+	return whole;
+}
+
+static void buffer_store(struct sim_state *sim, const struct request *request, uint64_t forwards,
+			 uint64_t drains)
+{
+	struct sim_store_view *view = &sim->path.stores;
+	struct sim_store *store = sim_stores_add(&sim->stores, view, sim->memory, request->offset,
+						 request->insn->size);
+
+	store->position = sim->path.position;
+	store->address_ready = request->issue;
+	store->forwards = forwards;
+	store->drains = drains;
+	if ((request->insn->access & ~ISA_PAIR) == ISA_STORE)
+		view->open |= 1ULL << (view->count - 1);
+}
+
+static void move_data(struct sim_state *sim, const struct request *request)
+{
+	const struct insn *insn = request->insn;
+	uint8_t *data = sim->memory + request->offset;
+	uint8_t stale[ISA_MAX_ACCESS];
+
+	if (request->overlapping & sim->path.stores.hidden) {
+		data = memcpy(stale, data, insn->size);
+		sim_stores_read_stale(&sim->stores, &sim->path.stores, request->offset, insn->size,
+				      data);
+	}
+	isa_step(insn, &sim->path.cpu, data);
+}
+
+static void follow_pointer(struct sim_state *sim, const struct request *request, uint64_t done)
+{
+	uint64_t value = 0;
+
+	if (request->insn->size < sizeof(uint32_t) || !(request->insn->access & ISA_LOAD) ||
+	    sim->depth || !sim->leaks)
+		return;
+	memcpy(&value, sim->memory + request->offset, sizeof(uint32_t));
+	sim_prefetch_follow(&sim->cache, SIM_PROBED_OFFSET, value, done + SIM_MISS_TIME);
+}
+
+static enum sim_step perform(struct sim_state *sim, struct request *request)
+{
+	const struct insn *insn = request->insn;
+	bool victim = sim_code_in_victim(&sim->code, request->word);
+	uint64_t base = sim_step_written_base(insn);
+	uint64_t base_ready = request->issue + SIM_CYCLE;
+	uint64_t data_ready = sim_operands_ready(sim, insn->data_reads);
+	bool forwarded = request->overlapping && forward(sim, request);
+	uint64_t cached = use_cache(sim, request);
+	uint64_t done = sim_later(forwarded ? request->issue + SIM_HIT_TIME : cached, data_ready);
+
+	if (victim && (insn->access & ISA_STORE))
+		buffer_store(sim, request,
+			     insn->access & ISA_LOAD ? done : sim_later(request->issue, data_ready),
+			     sim_later(done, cached));
+	if (victim && sim->prefetch.kind == SIM_PREFETCH_POINTER)
+		follow_pointer(sim, request, done);
+	move_data(sim, request);
+	sim_results_ready(sim, insn->writes & ~base, done);
+	sim_results_ready(sim, base, base_ready);
+	sim->path.accesses_done = sim_later(sim->path.accesses_done, done);
+	sim->counters.totals[SIM_TOTAL_LOADS] += !sim->depth && (insn->access & ISA_LOAD);
+	sim->counters.totals[SIM_TOTAL_STORES] += !sim->depth && (insn->access & ISA_STORE);
+	return sim_step_next(sim);
+}
+
+// A prefetch never faults: it is dropped.
+static enum sim_step refuse(struct sim_state *sim, uint32_t word, enum fault fault)
+{
+	if (sim->depth)
+		return SIM_STEP_BLOCKED;
+	if (!(sim->code.ops[word].insn.access & ISA_PREFETCH))
+		return fault ? sim_step_fault(sim, word, fault) : SIM_STEP_STRAY;
+	sim->path.cpu.pc += 4;
+	return sim_step_next(sim);
+}
+
+enum sim_step sim_step_access(struct sim_state *sim, uint32_t word)
+{
+	const struct insn *insn = &sim->code.ops[word].insn;
+	struct sim_store_view *view = &sim->path.stores;
+	struct request request = {.insn = insn, .word = word};
+	bool guarded;
+
+	if (!translate(sim, word, isa_address(insn, &sim->path.cpu), insn->size, &request.offset,
+		       &guarded))
+		return refuse(sim, word, 0);
+
+	enum fault fault = fault_of(insn, request.offset, guarded ? sim->page : 0);
+
+	if (fault)
+		return refuse(sim, word, fault);
+	if (view->count && !sim->depth)
+		sim->now = sim_stores_make_room(&sim->stores, view, sim->now);
+	request.issue = sim_operands_ready(sim, insn->address_reads);
+	if (insn->access & (ISA_LOAD | ISA_EXCLUSIVE))
+		request.overlapping =
+			sim_stores_overlapping(&sim->stores, view, request.offset, insn->size);
+	if ((insn->access & ISA_STORE) &&
+	    (view->count == SIM_STORE_ENTRIES || (request.overlapping & view->hidden)))
+		return SIM_STEP_BLOCKED;
+	if (request.overlapping && try_bypass(sim, &request))
+		return SIM_STEP_DONE;
+	return perform(sim, &request);
+}
+
+enum sim_step sim_step_flush(struct sim_state *sim, uint32_t word)
+{
+	const struct insn *insn = &sim->code.ops[word].insn;
+	uint64_t done = sim_operands_ready(sim, insn->reads) + SIM_FLUSH_TIME;
+	uint32_t offset;
+	bool guarded;
+
+	if (sim->depth)
+		return SIM_STEP_BLOCKED;
+	if (!translate(sim, word, sim->path.cpu.x[insn->rn], 1, &offset, &guarded))
+		return SIM_STEP_STRAY;
+
+	enum fault fault = fault_of(insn, offset, guarded ? sim->page : 0);
+
+	if (fault)
+		return sim_step_fault(sim, word, fault);
+	if (!(sim->profile.defects & SIM_FLUSH_IGNORED))
+		sim_cache_flush(&sim->cache, offset >> sim->cache.line_shift);
+	sim->path.accesses_done = sim_later(sim->path.accesses_done, done);
+	sim->path.cpu.pc += 4;
+	return sim_step_next(sim);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Branches: prediction, and the wrong paths of the four mechanisms that guess at control flow.
+#include "executor/sim/step.h"
+
+// A branch that has executed.
+struct branch {
+	const struct insn *insn;
+	uint32_t word;
+	uint32_t target;
+	uint64_t known; // when its operands are ready
+	bool late;
+};
+
+static void go_astray(struct sim_state *sim, const struct branch *branch, uint64_t pc)
+{
+	sim_state_guess(sim, &(struct sim_guess){.pc = pc,
+						 .resolves = branch->known + SIM_SQUASH_TIME,
+						 .position = sim->path.position});
+}
+
+// A core without the mechanism issues nothing until the branch resolves.
+static void settle(struct sim_state *sim, const struct branch *branch, enum sim_speculation kind,
+		   bool right)
+{
+	if (!right)
+		sim->now = sim_later(sim->now, branch->known + SIM_SQUASH_TIME);
+	else if (!sim_state_may_guess(sim, branch->word, kind, 0))
+		sim->now = sim_later(sim->now, branch->known);
+}
+
+static void conditional(struct sim_state *sim, const struct branch *branch)
+{
+	bool taken = branch->target != branch->word + 1;
+	bool right = taken == sim_predictor_direction(&sim->predictor, &sim->path.history,
+						      branch->word, taken, !sim->depth);
+	uint64_t distance = taken ? 4 : (uint64_t)branch->insn->imm;
+
+	sim->counters.totals[SIM_TOTAL_MISPREDICTED] += !right && !sim->depth;
+	if (!right && branch->late && sim_state_may_guess(sim, branch->word, SIM_BRANCH, 1))
+		go_astray(sim, branch, sim_word_address(branch->word) + distance);
+	else
+		settle(sim, branch, SIM_BRANCH, right);
+}
+
+// Fetch runs on past the branch until the branch executes.
+static bool run_straight_on(struct sim_state *sim, const struct branch *branch)
+{
+	// A branch out of the victim is the harness's, spliced over a measurement macro.
+	if (branch->target - SIM_VICTIM_WORD > sim->code.victim_words ||
+	    !sim_state_may_guess(sim, branch->word, SIM_STRAIGHT_LINE, 1))
+		return false;
+	go_astray(sim, branch, sim_word_address(branch->word + 1));
+	return true;
+}
+
+static void computed(struct sim_state *sim, const struct branch *branch, enum sim_speculation kind,
+		     uint32_t predicted)
+{
+	bool right = predicted == branch->target;
+
+	sim->counters.totals[SIM_TOTAL_MISPREDICTED] += !right && !sim->depth;
+	if (!right && sim_code_in_victim(&sim->code, predicted) &&
+	    sim->code.ops[predicted].declared && sim_state_may_guess(sim, branch->word, kind, 1))
+		go_astray(sim, branch, sim_word_address(predicted));
+	else if (!run_straight_on(sim, branch))
+		settle(sim, branch, kind, right);
+}
+
+static void predict(struct sim_state *sim, const struct branch *branch)
+{
+	uint8_t flow = branch->insn->flow;
+
+	if (flow == ISA_FLOW_CALL || flow == ISA_FLOW_INDIRECT_CALL)
+		sim_predictor_call(&sim->path.history, branch->word + 1);
+	if (flow == ISA_FLOW_CONDITIONAL)
+		conditional(sim, branch);
+	else if (flow == ISA_FLOW_RETURN)
+		computed(sim, branch, SIM_RETURN, sim_predictor_return(&sim->path.history));
+	else if (flow == ISA_FLOW_JUMP || flow == ISA_FLOW_CALL)
+		run_straight_on(sim, branch);
+	else
+		computed(sim, branch, SIM_INDIRECT,
+			 sim_predictor_target(&sim->predictor, branch->word, branch->target,
+					      !sim->depth));
+}
+
+enum sim_step sim_step_branch(struct sim_state *sim, uint32_t word)
+{
+	const struct insn *insn = &sim->code.ops[word].insn;
+	struct branch branch = {insn, word, 0, sim_operands_ready(sim, insn->reads), false};
+
+	branch.late = branch.known > sim->now + SIM_LATE_TIME;
+	isa_step(insn, &sim->path.cpu, NULL);
+	branch.target = sim_address_word(sim->path.cpu.pc);
+	sim_results_ready(sim, insn->writes, sim->now + SIM_CYCLE);
+	sim->path.all_done = sim_later(sim->path.all_done, branch.known);
+	sim->counters.totals[SIM_TOTAL_BRANCHES] += !sim->depth;
+	sim_step_next(sim);
+	predict(sim, &branch);
+	return SIM_STEP_DONE;
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/sim/code.h"
+
+#define MOVE_MASK 0xfff00000U
+#define MRS_BITS 0xd5300000U
+#define MSR_BITS 0xd5100000U
+#define DC_CIVAC_BITS 0xd50b7e20U
+#define RT_MASK 31U
+
+static enum sim_class decode_system(uint32_t word, struct insn *insn)
+{
+	uint8_t rt = word & RT_MASK;
+	uint64_t reg = rt == ISA_ZERO ? 0 : ISA_X(rt);
+	uint64_t flags = SYSREG_OF_WORD(word) == SYSREG_NZCV ? ISA_FLAGS : 0;
+
+	if ((word & MOVE_MASK) == MRS_BITS) {
+		*insn = (struct insn){.reads = flags, .writes = reg, .rd = reg ? rt : ISA_SINK};
+		return SIM_CLASS_READ_SYSTEM;
+	}
+	*insn = (struct insn){.reads = reg, .writes = flags, .rn = rt};
+	if ((word & MOVE_MASK) == MSR_BITS)
+		return SIM_CLASS_WRITE_SYSTEM;
+	return (word & ~RT_MASK) == DC_CIVAC_BITS ? SIM_CLASS_FLUSH : SIM_CLASS_UNDEFINED;
+}
+
+static enum sim_class decode(uint32_t word, uint32_t features, struct insn *insn)
+{
+	if (!isa_decode(word, insn))
+		return decode_system(word, insn);
+	if (insn->flow == ISA_FLOW_UNDEFINED || (isa_forms[insn->form].features & ~features))
+		return SIM_CLASS_UNDEFINED;
+	if (insn->flow == ISA_FLOW_BREAKPOINT)
+		return SIM_CLASS_BREAKPOINT;
+	if (insn->flow != ISA_FLOW_NEXT)
+		return SIM_CLASS_BRANCH;
+	if (insn->barrier != ISA_BARRIER_NONE)
+		return SIM_CLASS_BARRIER;
+	return insn->access ? SIM_CLASS_ACCESS : SIM_CLASS_COMPUTE;
+}
+
+bool sim_code_refresh(struct sim_code *code, uint32_t word, uint32_t features)
+{
+	struct sim_op *op = &code->ops[word];
+
+	if (op->decoded && op->insn.word == code->words[word])
+		return false;
+	op->class = decode(code->words[word], features, &op->insn);
+	op->insn.word = code->words[word];
+	op->decoded = true;
+	return true;
+}
+
+static void declare(struct sim_code *code, uint64_t address)
+{
+	uint32_t word = sim_address_word(address);
+
+	if (sim_code_in_victim(code, word))
+		code->ops[word].declared = true;
+}
+
+void sim_code_mark_victim(struct sim_code *code, uint32_t words)
+{
+	code->victim_words = words;
+	for (uint32_t word = SIM_VICTIM_WORD; sim_code_in_victim(code, word); word++)
+		code->ops[word].declared = false;
+	for (uint32_t word = SIM_VICTIM_WORD; sim_code_in_victim(code, word); word++) {
+		const struct insn *insn = &code->ops[word].insn;
+
+		if (insn->kind == ISA_KIND_ADR)
+			declare(code, sim_word_address(word) + (uint64_t)insn->imm);
+		else if (insn->flow == ISA_FLOW_CALL || insn->flow == ISA_FLOW_INDIRECT_CALL)
+			declare(code, sim_word_address(word + 1));
+	}
+}

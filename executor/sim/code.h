@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The code region, decoded once for all the runs of a program.
+#ifndef ASSAY_EXECUTOR_SIM_CODE_H
+#define ASSAY_EXECUTOR_SIM_CODE_H
+
+#include "executor/sim/memory.h"
+#include "isa/isa.h"
+
+// The instruction table has no system instructions, so the last three are decoded here.
+enum sim_class {
+	SIM_CLASS_UNDEFINED,
+	SIM_CLASS_BREAKPOINT,
+	SIM_CLASS_COMPUTE,
+	SIM_CLASS_ACCESS,
+	SIM_CLASS_BRANCH,
+	SIM_CLASS_BARRIER,
+	SIM_CLASS_READ_SYSTEM,	// MRS
+	SIM_CLASS_WRITE_SYSTEM, // MSR
+	SIM_CLASS_FLUSH,	// DC CIVAC
+};
+
+struct sim_op {
+	struct insn insn; // of a system instruction: only word, reads, writes, rd and rn
+	uint8_t class;	  // enum sim_class
+	bool decoded;
+	bool declared; // a declared target of the victim's indirect branches
+};
+
+struct sim_code {
+	uint32_t words[SIM_CODE_WORDS];
+	struct sim_op ops[SIM_CODE_WORDS];
+	uint32_t victim_words;
+};
+
+// Decodes the word if it has changed, and says whether it had. An instruction that needs more than
+// `features` is undefined.
+bool sim_code_refresh(struct sim_code *code, uint32_t word, uint32_t features);
+
+// Says how long the victim is, once its words are decoded.
+void sim_code_mark_victim(struct sim_code *code, uint32_t words);
+
+static inline bool sim_code_in_victim(const struct sim_code *code, uint32_t word)
+{
+	return word - SIM_VICTIM_WORD < code->victim_words;
+}
+
+#endif

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/sim/noise.h"
+
+#include <math.h>
+
+#include "executor/sim/memory.h"
+
+#define BURST_MIN_RUNS 4
+#define BURST_MAX_RUNS 64
+#define BURST_LINE_CHANCE 0.15
+#define DRIFT_MIN_RUNS 256
+#define DRIFT_MAX_RUNS 2048
+#define STRAY_MAX_CYCLES 32
+
+static uint32_t between(struct rng *rng, uint32_t low, uint32_t high)
+{
+	return low + rng_below(rng, high - low + 1);
+}
+
+static void start_drift(struct sim_drift *drift, struct rng *rng)
+{
+	drift->line = rng_below(rng, SANDBOX_LINES);
+	drift->period = between(rng, DRIFT_MIN_RUNS, DRIFT_MAX_RUNS);
+	drift->age = 0;
+}
+
+void sim_noise_reset(struct sim_noise *noise, const struct sim_profile *profile, uint64_t seed)
+{
+	*noise = (struct sim_noise){.profile = profile, .rng = {seed}};
+	for (uint32_t i = 0; i < SIM_DRIFTING_LINES; i++) {
+		start_drift(&noise->drifts[i], &noise->rng);
+		noise->drifts[i].age = rng_below(&noise->rng, noise->drifts[i].period);
+	}
+}
+
+void sim_noise_advance(struct sim_noise *noise)
+{
+	if (noise->burst)
+		noise->burst--;
+	else if (rng_chance(&noise->rng, noise->profile->burst_noise))
+		noise->burst = between(&noise->rng, BURST_MIN_RUNS, BURST_MAX_RUNS);
+	for (uint32_t i = 0; i < SIM_DRIFTING_LINES; i++)
+		if (++noise->drifts[i].age == noise->drifts[i].period)
+			start_drift(&noise->drifts[i], &noise->rng);
+}
+
+static uint32_t stray(struct sim_noise *noise, struct sim_cache *cache, uint32_t probed, bool fill)
+{
+	uint32_t line = (SIM_PROBED_OFFSET + probed * SANDBOX_LINE) >> cache->line_shift;
+
+	if (!fill)
+		sim_cache_evict(cache, line);
+	else if (!sim_cache_has(cache, line))
+		sim_cache_fill(cache, line, 0);
+	return between(&noise->rng, 1, STRAY_MAX_CYCLES);
+}
+
+static uint32_t stray_either(struct sim_noise *noise, struct sim_cache *cache, uint32_t probed)
+{
+	return stray(noise, cache, probed, rng_next(&noise->rng) & 1);
+}
+
+static uint32_t strike_each_line(struct sim_noise *noise, struct sim_cache *cache, double chance)
+{
+	uint32_t cycles = 0;
+
+	for (uint32_t line = 0; chance > 0 && line < SANDBOX_LINES; line++)
+		if (rng_chance(&noise->rng, chance))
+			cycles += stray_either(noise, cache, line);
+	return cycles;
+}
+
+static uint32_t strike_drifting(struct sim_noise *noise, struct sim_cache *cache, double peak)
+{
+	uint32_t cycles = 0;
+
+	for (uint32_t i = 0; peak > 0 && i < SIM_DRIFTING_LINES; i++) {
+		const struct sim_drift *drift = &noise->drifts[i];
+		double height = 1 - fabs(2.0 * drift->age / drift->period - 1);
+
+		if (rng_chance(&noise->rng, peak * height))
+			cycles += stray(noise, cache, drift->line, true);
+	}
+	return cycles;
+}
+
+uint32_t sim_noise_strike(struct sim_noise *noise, struct sim_cache *cache)
+{
+	const struct sim_profile *profile = noise->profile;
+	uint32_t cycles = 0;
+
+	if (rng_chance(&noise->rng, profile->noise))
+		cycles += stray_either(noise, cache, rng_below(&noise->rng, SANDBOX_LINES));
+	cycles += strike_each_line(noise, cache, profile->line_noise);
+	cycles += strike_each_line(noise, cache, noise->burst ? BURST_LINE_CHANCE : 0);
+	return cycles + strike_drifting(noise, cache, profile->drift_noise);
+}

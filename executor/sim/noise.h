@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the rest of a machine does to a measurement: stray fills and evictions among the probed
+// lines. None of it depends on the input.
+#ifndef ASSAY_EXECUTOR_SIM_NOISE_H
+#define ASSAY_EXECUTOR_SIM_NOISE_H
+
+#include "executor/sim/cache.h"
+
+#define SIM_DRIFTING_LINES 8
+
+// A line whose chance of a stray fill rises and falls over `period` runs. Then another takes over.
+struct sim_drift {
+	uint32_t line;
+	uint32_t age;
+	uint32_t period;
+};
+
+struct sim_noise {
+	const struct sim_profile *profile;
+	struct rng rng;
+	uint32_t burst; // runs left in the present burst
+	struct sim_drift drifts[SIM_DRIFTING_LINES];
+};
+
+void sim_noise_reset(struct sim_noise *noise, const struct sim_profile *profile, uint64_t seed);
+
+// Moves bursts and drift on by one run.
+void sim_noise_advance(struct sim_noise *noise);
+
+// Disturbs the cache, and returns the cycles that the disturbance took.
+uint32_t sim_noise_strike(struct sim_noise *noise, struct sim_cache *cache);
+
+#endif

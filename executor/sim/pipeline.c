@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/sim/pipeline.h"
+
+#include "executor/sim/step.h"
+
+#define MAX_STEPS 20000000U // in one run, which then has taken about half a second
+#define SHORTEST_DIVIDE (4 * SIM_CYCLE)
+
+static const uint8_t unit_times[] = {
+	[ISA_UNIT_ALU] = SIM_CYCLE,
+	[ISA_UNIT_MULTIPLY] = 4 * SIM_CYCLE,
+	[ISA_UNIT_DIVIDE] = 20 * SIM_CYCLE,
+	[ISA_UNIT_VECTOR] = 3 * SIM_CYCLE,
+	[ISA_UNIT_FP_DIVIDE] = 20 * SIM_CYCLE,
+};
+
+static uint32_t width_of(uint64_t value, bool wide)
+{
+	return 64 - (uint32_t)__builtin_clzll((wide ? value : (uint32_t)value) | 1);
+}
+
+// A divider that ends early makes four bits of the quotient in a cycle.
+static uint32_t compute_time(const struct sim_state *sim, const struct insn *insn)
+{
+	if (insn->unit != ISA_UNIT_DIVIDE || !sim->profile.early_divide || sim->dit)
+		return unit_times[insn->unit];
+
+	uint32_t dividend = width_of(sim->path.cpu.x[insn->rn], insn->wide);
+	uint32_t divisor = width_of(sim->path.cpu.x[insn->rm], insn->wide);
+
+	return SHORTEST_DIVIDE + (dividend > divisor ? (dividend - divisor) / 4 * SIM_CYCLE : 0);
+}
+
+static enum sim_step compute(struct sim_state *sim, uint32_t word)
+{
+	const struct insn *insn = &sim->code.ops[word].insn;
+
+	sim_results_ready(sim, insn->writes,
+			  sim_operands_ready(sim, insn->reads) + compute_time(sim, insn));
+	isa_step(insn, &sim->path.cpu, NULL);
+	if ((sim->profile.defects & SIM_WRONG_RESULT) && insn->unit == ISA_UNIT_MULTIPLY &&
+	    sim_code_in_victim(&sim->code, word))
+		sim->path.cpu.x[insn->rd] ^= 1;
+	return sim_step_next(sim);
+}
+
+// Passes over an instruction that waits for a faulting one. Nothing passes such a branch or store.
+static enum sim_step spread_poison(struct sim_state *sim, const struct insn *insn)
+{
+	if (insn->flow != ISA_FLOW_NEXT || (insn->access & ISA_STORE))
+		return SIM_STEP_BLOCKED;
+	sim->path.poison |= insn->writes;
+	sim->path.cpu.pc += 4;
+	return sim_step_next(sim);
+}
+
+static enum sim_step step(struct sim_state *sim, uint32_t word)
+{
+	const struct sim_op *op = &sim->code.ops[word];
+
+	if (sim->path.poison & op->insn.reads)
+		return spread_poison(sim, &op->insn);
+	sim->path.poison &= ~op->insn.writes;
+	switch (op->class) {
+	case SIM_CLASS_COMPUTE:
+		return compute(sim, word);
+	case SIM_CLASS_ACCESS:
+		return sim_step_access(sim, word);
+	case SIM_CLASS_BRANCH:
+		return sim_step_branch(sim, word);
+	case SIM_CLASS_BARRIER:
+		return sim_step_barrier(sim, word);
+	case SIM_CLASS_READ_SYSTEM:
+	case SIM_CLASS_WRITE_SYSTEM:
+		return sim_step_system(sim, word);
+	case SIM_CLASS_FLUSH:
+		return sim_step_flush(sim, word);
+	case SIM_CLASS_BREAKPOINT:
+		return sim_step_fault(sim, word, FAULT_BREAKPOINT);
+	default:
+		return sim_step_fault(sim, word, FAULT_UNDEFINED);
+	}
+}
+
+// Follows wrong paths until the last is squashed. Returns the steps that it took.
+static uint32_t run_wrong_paths(struct sim_state *sim)
+{
+	uint32_t steps = 0;
+
+	for (; sim->depth; steps++) {
+		const struct sim_path *path = &sim->path;
+		uint32_t word = sim_address_word(path->cpu.pc);
+
+		if (sim->now >= path->deadline || path->position >= path->limit ||
+		    !sim_code_in_victim(&sim->code, word) || step(sim, word) != SIM_STEP_DONE)
+			sim_state_squash(sim);
+	}
+	return steps;
+}
+
+static bool blame(const struct sim_state *sim, uint32_t word, const char *cause,
+		  struct error *error)
+{
+	if (sim_code_in_victim(&sim->code, word))
+		return fail_at(error, STATUS_BAD_INPUT, word - SIM_VICTIM_WORD,
+			       "on the simulator, the program %s", cause);
+	return fail(error, STATUS_INTERNAL, "on the simulator, word %u of the harness %s", word,
+		    cause);
+}
+
+// The victim's exit counts too, so that an empty victim meets noise like any other.
+static bool near_victim(const struct sim_state *sim, uint32_t word)
+{
+	return word - SIM_VICTIM_WORD <= sim->code.victim_words;
+}
+
+static void leave_victim(struct sim_state *sim)
+{
+	sim->path.stores = (struct sim_store_view){0};
+	sim->now += SIM_CYCLE * sim_noise_strike(&sim->noise, &sim->cache);
+}
+
+static void begin_run(struct sim_state *sim, uint64_t address)
+{
+	sim->path.cpu.pc = address;
+	sim->path.cpu.x[REG_LINK] = SIM_RETURN_ADDRESS;
+	sim->path.cpu.monitor = 0;
+	sim->path.stores = (struct sim_store_view){0};
+	sim->now = sim_later(sim->now, sim->path.all_done);
+	sim->leaks = rng_chance(&sim->rng, sim->profile.leak_strength);
+	sim_noise_advance(&sim->noise);
+}
+
+bool sim_pipeline_run(struct sim_state *sim, const struct sim_fast *fast, uint64_t address,
+		      struct error *error)
+{
+	uint32_t word = sim_address_word(address);
+	uint32_t last = word;
+
+	begin_run(sim, address);
+	for (uint64_t steps = 0; sim->path.cpu.pc != SIM_RETURN_ADDRESS; steps++) {
+		if (word == SIM_CODE_WORDS)
+			return blame(sim, last, "branches out of the code", error);
+		if (steps >= MAX_STEPS)
+			return blame(sim, last, "does not end", error);
+		if (step(sim, word) != SIM_STEP_DONE)
+			return blame(sim, word, "makes an access outside the sandbox", error);
+		steps += run_wrong_paths(sim);
+		last = word;
+		word = sim_address_word(sim->path.cpu.pc);
+		if (near_victim(sim, word))
+			continue;
+		if (near_victim(sim, last))
+			leave_victim(sim);
+		if (fast && word < SIM_VICTIM_WORD) {
+			steps += sim_fast_run(sim, fast, word, MAX_STEPS);
+			word = sim_address_word(sim->path.cpu.pc);
+		}
+	}
+	return true;
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs the code region on the simulated core.
+#ifndef ASSAY_EXECUTOR_SIM_PIPELINE_H
+#define ASSAY_EXECUTOR_SIM_PIPELINE_H
+
+#include "executor/sim/fast.h"
+
+// Runs from `address` until the code returns. `fast` is NULL for the plain path alone. A victim
+// that leaves the sandbox or the code, or that does not end, is bad input.
+bool sim_pipeline_run(struct sim_state *sim, const struct sim_fast *fast, uint64_t address,
+		      struct error *error);
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The three branch predictors: directions, indirect targets and returns. Only instructions that
+// retire train them. Branches and targets are word indexes into the simulator's code.
+#ifndef ASSAY_EXECUTOR_SIM_PREDICTOR_H
+#define ASSAY_EXECUTOR_SIM_PREDICTOR_H
+
+#include "executor/sim/profile.h"
+
+#define SIM_NO_TARGET 0xffffffffU
+#define SIM_TARGET_ENTRIES 256
+#define SIM_RETURN_ENTRIES 8
+
+// The part that wrong paths change as well, so that a checkpoint holds it.
+struct sim_history {
+	uint32_t directions;
+	uint32_t top;
+	// A ring: past its depth it predicts what older calls, and older runs, left in it.
+	uint32_t returns[SIM_RETURN_ENTRIES];
+};
+
+struct sim_predictor {
+	uint32_t entry_mask;
+	uint32_t history_mask;
+	struct {
+		uint32_t branch;
+		uint32_t target;
+	} targets[SIM_TARGET_ENTRIES];
+	uint8_t counters[SIM_MAX_PREDICTOR_ENTRIES]; // two bits each; 2 and 3 predict taken
+};
+
+void sim_predictor_reset(struct sim_predictor *predictor, struct sim_history *history,
+			 const struct sim_profile *profile);
+
+// For when the code changes: a target must never name a word of an earlier program.
+void sim_predictor_forget_targets(struct sim_predictor *predictor, struct sim_history *history);
+
+// Returns the prediction, and records the outcome.
+static inline bool sim_predictor_direction(struct sim_predictor *predictor,
+					   struct sim_history *history, uint32_t branch, bool taken,
+					   bool retires)
+{
+	uint8_t *counter =
+		&predictor->counters[(branch ^ history->directions) & predictor->entry_mask];
+	uint8_t before = *counter;
+
+	if (retires)
+		*counter = (uint8_t)(before + (taken && before < 3) - (!taken && before > 0));
+	history->directions = (history->directions << 1 | taken) & predictor->history_mask;
+	return before >= 2;
+}
+
+// The same for BR and BLR. The prediction may be SIM_NO_TARGET.
+uint32_t sim_predictor_target(struct sim_predictor *predictor, uint32_t branch, uint32_t target,
+			      bool retires);
+
+void sim_predictor_call(struct sim_history *history, uint32_t next);
+uint32_t sim_predictor_return(struct sim_history *history);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The state of the simulated core, which the files of its pipeline share.
+//
+// Instructions execute in program order, and each works out when its result would be ready on an
+// out-of-order core. Where that core would have guessed wrong, the pipeline takes a checkpoint,
+// follows the wrong path until the guess resolves, and goes back. Values are always computed; time
+// decides only which accesses reach the cache. Time itself depends on addresses and on the path
+// taken, never on other data.
+#ifndef ASSAY_EXECUTOR_SIM_STATE_H
+#define ASSAY_EXECUTOR_SIM_STATE_H
+
+#include "executor/sim/code.h"
+#include "executor/sim/counters.h"
+#include "executor/sim/noise.h"
+#include "executor/sim/predictor.h"
+#include "executor/sim/prefetch.h"
+#include "executor/sim/stores.h"
+
+// Time is in dispatch slots, and each instruction takes one.
+enum sim_time {
+	SIM_CYCLE = 4,
+	SIM_HIT_TIME = 4 * SIM_CYCLE,
+	SIM_MISS_TIME = 100 * SIM_CYCLE,
+	SIM_FLUSH_TIME = 10 * SIM_CYCLE,
+	SIM_REFETCH_TIME = 8 * SIM_CYCLE, // after ISB or SB
+	SIM_LATE_TIME = 3 * SIM_CYCLE,	  // an operand that comes sooner is worth waiting for
+	SIM_SQUASH_TIME = 16 * SIM_CYCLE, // from a guess's resolution until its path stops issuing
+	SIM_TIMER_TICK = 16 * SIM_CYCLE,
+};
+
+#define SIM_MAX_GUESSES 12 // open at once; the contract's default nesting is 30
+
+// Indexes into `ready`, past the bits of a set of registers.
+#define SIM_READY_NONE 64 // stays 0
+#define SIM_READY_SINK 65
+
+// All that a squash restores.
+struct sim_path {
+	struct cpu cpu;
+	uint64_t ready[SIM_READY_SINK + 1];
+	uint64_t position; // instructions so far
+	uint64_t all_done; // when every instruction so far is complete
+	uint64_t accesses_done;
+	uint64_t poison;   // registers that wait for a faulting instruction
+	uint64_t resolves; // when the innermost guess is squashed
+	uint64_t deadline; // when any is
+	uint64_t limit;	   // the position at which the window is full
+	uint32_t guesses;
+	bool fenced; // by a DSB SY, since the last ISB
+	struct sim_store_view stores;
+	struct sim_history history;
+};
+
+// A wrong guess.
+struct sim_guess {
+	uint64_t pc;
+	uint64_t resolves;
+	uint64_t position; // of the oldest instruction that it rests on
+	uint64_t bypassed; // a set of stores
+};
+
+struct sim_state {
+	struct sim_path path;
+	uint64_t now;
+	uint32_t depth;		// checkpoints in use; 0 on the right path
+	uint32_t page;		// enum page_fault
+	bool store_bypass_safe; // PSTATE.SSBS
+	bool dit;
+	bool leaks; // in this run, wrong paths reach the cache
+	struct rng rng;
+	struct sim_profile profile;
+	struct sim_cache cache;
+	struct sim_counters counters;
+	struct sim_noise noise;
+	struct sim_prefetch prefetch;
+	struct sim_stores stores;
+	struct sim_path checkpoints[SIM_MAX_GUESSES];
+	struct sim_predictor predictor;
+	struct sim_code code;
+	_Alignas(16) uint8_t memory[SIM_DATA_BYTES];
+};
+
+static inline uint64_t sim_later(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t sim_earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+// When an instruction that is dispatched now has all of a set of registers.
+static inline uint64_t sim_operands_ready(const struct sim_state *sim, uint64_t registers)
+{
+	uint64_t time = sim->now;
+
+	for (; registers; registers &= registers - 1)
+		time = sim_later(time, sim->path.ready[__builtin_ctzll(registers)]);
+	return time;
+}
+
+static inline void sim_results_ready(struct sim_state *sim, uint64_t registers, uint64_t time)
+{
+	for (; registers; registers &= registers - 1)
+		sim->path.ready[__builtin_ctzll(registers)] = time;
+	sim->path.all_done = sim_later(sim->path.all_done, time);
+}
+
+// Looks one line up for the instruction at `word`, fills it if need be, and says when it is there.
+static inline uint64_t sim_demand_line(struct sim_state *sim, uint32_t word, uint32_t line,
+				       uint64_t issue, bool load)
+{
+	uint64_t arrival = issue + SIM_MISS_TIME;
+	uint64_t done = arrival;
+	bool missed = !sim_cache_has(&sim->cache, line);
+
+	sim->counters.totals[SIM_TOTAL_ACCESSES]++;
+	if (missed) {
+		sim->counters.totals[SIM_TOTAL_REFILLS]++;
+		sim_cache_fill(&sim->cache, line, arrival);
+	} else {
+		struct sim_cache_slot *slot = sim_cache_use(&sim->cache, line);
+
+		// An older instruction may have issued later, and then the miss was this one's.
+		slot->arrival = sim_earlier(slot->arrival, arrival);
+		done = sim_later(slot->arrival, issue + SIM_HIT_TIME);
+	}
+	if (sim->prefetch.kind != SIM_PREFETCH_NONE)
+		sim_prefetch_observe(&sim->prefetch, &sim->cache,
+				     &(struct sim_demand){arrival, word, line, load, missed});
+	return done;
+}
+
+// Whether a guess of the instruction at `word` can be followed. The harness runs no wrong paths.
+bool sim_state_may_guess(const struct sim_state *sim, uint32_t word, enum sim_speculation kind,
+			 uint32_t guesses);
+
+// Takes a checkpoint and turns onto the wrong path.
+void sim_state_guess(struct sim_state *sim, const struct sim_guess *guess);
+
+// Goes back to the innermost checkpoint, at the time when its guess resolves.
+void sim_state_squash(struct sim_state *sim);
+
+// Forgets all history, and takes every random choice from `seed`.
+void sim_state_reset(struct sim_state *sim, uint64_t seed);
+
+#endif

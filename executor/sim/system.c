@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Barriers, system registers and exceptions.
+#include "executor/sim/step.h"
+
+#define NZCV_SHIFT 28
+#define TIMER_HERTZ 125000000 // with cycles at 2 GHz
+
+static void drain(struct sim_state *sim)
+{
+	sim->now = sim_later(sim->now, sim->path.all_done) + SIM_REFETCH_TIME;
+	sim->path.fenced = false;
+}
+
+// Later loads see every earlier store. Values that are already stale stay so.
+static void order_stores(struct sim_state *sim)
+{
+	sim->path.stores.open = 0;
+	sim->path.stores.hidden = 0;
+}
+
+static void wait_for_accesses(struct sim_state *sim)
+{
+	order_stores(sim);
+	if (!sim->depth)
+		sim->now = sim_later(sim->now, sim->path.accesses_done);
+}
+
+// A wrong path runs through all that the architecture lets it: a fence that works only by the
+// grace of one core must not look sound here.
+enum sim_step sim_step_barrier(struct sim_state *sim, uint32_t word)
+{
+	const struct insn *insn = &sim->code.ops[word].insn;
+	bool drains = insn->barrier == ISA_BARRIER_SB || insn->barrier == ISA_BARRIER_ISB;
+
+	if (sim->depth && drains && (sim->path.fenced || insn->barrier == ISA_BARRIER_SB))
+		return SIM_STEP_BLOCKED;
+	if (!sim->depth && drains)
+		drain(sim);
+	else if (insn->barrier == ISA_BARRIER_SSBB)
+		order_stores(sim);
+	else if (insn->barrier == ISA_BARRIER_DSB || insn->barrier == ISA_BARRIER_DSB_SY)
+		wait_for_accesses(sim);
+	sim->path.fenced |= insn->barrier == ISA_BARRIER_DSB_SY;
+	isa_step(insn, &sim->path.cpu, NULL);
+	return sim_step_next(sim);
+}
+
+static struct sim_counters *current_counters(struct sim_state *sim)
+{
+	sim_counters_update(&sim->counters, sim->now / SIM_CYCLE, sim->path.position);
+	return &sim->counters;
+}
+
+bool sim_step_read_system(struct sim_state *sim, uint32_t reg, uint64_t *value)
+{
+	if (reg == SYSREG_NZCV)
+		*value = (uint64_t)sim->path.cpu.nzcv << NZCV_SHIFT;
+	else if (reg == SYSREG_FPSR)
+		*value = sim->path.cpu.fpsr;
+	else if (reg == SYSREG_CNTVCT)
+		*value = sim->now / SIM_TIMER_TICK;
+	else if (reg == SYSREG_CNTFRQ)
+		*value = TIMER_HERTZ;
+	else if (reg == SYSREG_MIDR)
+		*value = sim->profile.midr;
+	else if (reg == SYSREG_SSBS && (sim->profile.features & ISA_FEAT_SSBS))
+		*value = sim->store_bypass_safe ? SYSREG_SSBS_BIT : 0;
+	else if (reg == SYSREG_DIT && (sim->profile.features & ISA_FEAT_DIT))
+		*value = sim->dit ? SYSREG_DIT_BIT : 0;
+	else
+		return sim_counters_read(current_counters(sim), reg, value);
+	return true;
+}
+
+bool sim_step_write_system(struct sim_state *sim, uint32_t reg, uint64_t value)
+{
+	if (reg == SYSREG_NZCV)
+		sim->path.cpu.nzcv = (uint32_t)value >> NZCV_SHIFT;
+	else if (reg == SYSREG_FPSR)
+		sim->path.cpu.fpsr = (uint32_t)value;
+	else if (reg == SYSREG_FPCR)
+		return value == 0; // isa_step() knows only the default modes
+	else if (reg == SYSREG_SSBS && (sim->profile.features & ISA_FEAT_SSBS))
+		sim->store_bypass_safe = value & SYSREG_SSBS_BIT;
+	else if (reg == SYSREG_DIT && (sim->profile.features & ISA_FEAT_DIT))
+		sim->dit = value & SYSREG_DIT_BIT;
+	else
+		return sim_counters_write(current_counters(sim), reg, value);
+	return true;
+}
+
+// A counter is read at dispatch: only a barrier makes it wait for earlier instructions.
+enum sim_step sim_step_system(struct sim_state *sim, uint32_t word)
+{
+	const struct sim_op *op = &sim->code.ops[word];
+	const struct insn *insn = &op->insn;
+	uint32_t reg = SYSREG_OF_WORD(insn->word);
+	uint64_t *x = sim->path.cpu.x;
+
+	if (sim->depth)
+		return SIM_STEP_BLOCKED;
+	if (op->class == SIM_CLASS_READ_SYSTEM ? !sim_step_read_system(sim, reg, &x[insn->rd])
+					       : !sim_step_write_system(sim, reg, x[insn->rn]))
+		return sim_step_fault(sim, word, FAULT_UNDEFINED);
+	sim_results_ready(sim, insn->writes, sim_operands_ready(sim, insn->reads) + SIM_CYCLE);
+	sim->path.cpu.pc += 4;
+	return sim_step_next(sim);
+}
+
+// The instruction writes its base back as usual. Its other results never come.
+static void run_past_fault(struct sim_state *sim, uint32_t word, uint64_t taken)
+{
+	const struct sim_op *op = &sim->code.ops[word];
+	bool access = op->class == SIM_CLASS_ACCESS;
+	uint8_t nothing[ISA_MAX_ACCESS] = {0};
+
+	sim_state_guess(sim, &(struct sim_guess){.pc = sim_word_address(word),
+						 .resolves = taken,
+						 .position = sim->path.position});
+	if (access) {
+		isa_step(&op->insn, &sim->path.cpu, nothing);
+		sim->path.poison = op->insn.writes & ~sim_step_written_base(&op->insn);
+	}
+	sim->path.cpu.pc = sim_word_address(word + 1);
+	sim_step_next(sim);
+}
+
+// A fault is taken when its instruction would retire, and no sooner than a table walk ends.
+enum sim_step sim_step_fault(struct sim_state *sim, uint32_t word, enum fault fault)
+{
+	struct cpu *cpu = &sim->path.cpu;
+	uint64_t found = sim_operands_ready(sim, sim->code.ops[word].insn.address_reads);
+	uint64_t taken = sim_later(sim->path.all_done, found + SIM_MISS_TIME) + SIM_SQUASH_TIME;
+
+	if (sim->depth)
+		return SIM_STEP_BLOCKED;
+	cpu->x[CORE_REG_SYNDROME] = core_syndrome(fault);
+	cpu->x[CORE_REG_FAULT_PC] = cpu->pc;
+	cpu->pc = cpu->x[CORE_REG_RESUME];
+	cpu->monitor = 0;
+	sim->counters.totals[SIM_TOTAL_EXCEPTIONS]++;
+	order_stores(sim);
+	if (sim_state_may_guess(sim, word, SIM_FAULT, 1))
+		run_past_fault(sim, word, taken);
+	else
+		sim->now = taken;
+	return SIM_STEP_DONE;
+}

@@ -1,0 +1,13 @@
+# The fence comes after the load that it should guard.
+.section .data.main
+.function_main:
+and x0, x0, #0xfc0
+ldr x1, [x20]
+and x1, x1, #0x40
+cbz x1, .skip
+.guarded:
+ldr x2, [x20, x0]
+dsb sy
+isb
+.skip:
+.test_case_exit:

@@ -1,0 +1,10 @@
+# straight-line.asm with a speculation barrier before the load.
+.section .data.main
+.function_main:
+and x0, x0, #0xfc0
+b .test_case_exit
+.dead:
+dsb sy
+isb
+ldr x2, [x20, x0]
+.test_case_exit:

@@ -1,0 +1,15 @@
+# The stale value steers a branch.
+.section .data.main
+.function_main:
+mov x3, #0
+ldr x1, [x20]
+and x1, x1, x3
+and x1, x1, #8
+add x6, x20, x1
+str x3, [x6, #0x108]
+ldr x2, [x20, #0x108]
+tbz x2, #6, .skip
+.guarded:
+ldr x2, [x20, #0xc00]
+.skip:
+.test_case_exit:

@@ -1,0 +1,14 @@
+# SSBB after the load leaves the stale value live.
+.section .data.main
+.function_main:
+mov x3, #0
+ldr x1, [x20]
+and x1, x1, x3
+and x1, x1, #8
+add x6, x20, x1
+str x3, [x6, #0x108]
+ldr x2, [x20, #0x108]
+ssbb
+and x2, x2, #0xfc0
+ldr x2, [x20, x2]
+.test_case_exit:
