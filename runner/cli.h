@@ -78,11 +78,6 @@ extern const struct cli_option cli_common_options[];
 
 // Defines command_NAME.
 #define CLI_COMMAND(NAME, SUMMARY, SPEC)                                                           \
-	static enum status start_##NAME(int argc, char **argv)                                     \
-	{                                                                                          \
-		return cli_run(&(SPEC), argc, argv);                                               \
-	}                                                                                          \
-	const struct command command_##NAME = {                                                    \
-		.name = #NAME, .summary = (SUMMARY), .run = start_##NAME}
+	const struct command command_##NAME = {.name = #NAME, .summary = (SUMMARY), .spec = &(SPEC)}
 
 #endif

@@ -5,11 +5,12 @@
 
 #include "support/error.h"
 
+struct cli_spec;
+
 struct command {
 	const char *name;
 	const char *summary;
-	// argv[0] is the command's name.
-	enum status (*run)(int argc, char **argv);
+	const struct cli_spec *spec;
 };
 
 // In the order of the help text, then NULL.

@@ -3,14 +3,12 @@
 #ifndef ASSAY_RUNNER_FINDING_H
 #define ASSAY_RUNNER_FINDING_H
 
-#include <jansson.h>
-
 #include "generator/assembly.h"
 #include "runner/folder.h"
+#include "runner/output.h"
 #include "runner/setup.h"
 
 #define FINDING_FORMAT 1
-#define FINDING_SHAPE_BYTES 160
 
 // Where and how a result was measured.
 struct provenance {
@@ -24,12 +22,6 @@ struct provenance {
 	struct cache_geometry l1d;
 };
 
-// Findings with the same cause and shape are one group.
-struct finding_group {
-	uint32_t clauses; // enum execution_clause: those that account for it in the model
-	char shape[FINDING_SHAPE_BYTES];
-};
-
 struct replay_rate {
 	uint32_t attempts; // 0 if it was not measured
 	uint32_t reproduced;
@@ -39,7 +31,6 @@ struct replay_rate {
 struct finding_summary {
 	struct verdict verdict; // a violation or a mismatch
 	struct provenance provenance;
-	struct finding_group group;
 	struct replay_rate replay;
 	uint32_t features; // enum isa_feature: those that the program needs
 	bool minimized;
@@ -50,7 +41,8 @@ struct finding_summary {
 // A finding that is ready to run.
 struct finding {
 	const char *folder;
-	bool foreign; // Revizor's violation folder: `summary` is empty
+	bool foreign;	     // Revizor's violation folder: `summary` is empty
+	bool executor_named; // by the user
 	struct finding_summary summary;
 	struct setup setup; // the finding's config, under the user's -c and --set
 	struct test_case test_case;
@@ -59,6 +51,14 @@ struct finding {
 	struct program program;	     // test_case points at these two
 	struct input *inputs;
 };
+
+// One safe line each: "cortex-a76 (simulated)", "ct, cond+bpas" and "cond: SHAPE".
+struct safe_text finding_cpu(const struct provenance *provenance);
+struct safe_text finding_contract(const struct provenance *provenance);
+struct safe_text finding_group_name(const struct cause *cause);
+
+void finding_provenance(struct provenance *provenance, const struct settings *settings,
+			const struct executor *executor);
 
 // True for assay's findings, damaged ones too, and for Revizor's violation folders. To find them
 // all, give it to folder_search().
@@ -78,11 +78,14 @@ void finding_close(struct finding *finding);
 // needs.
 struct executor *finding_executor(const struct finding *finding, struct error *error);
 
-// Fills in a summary for a verdict that the executor has just given, group and features included.
+// Fills in a summary for a verdict that the executor has just given, features included.
 // The replay rate, `minimized` and the origin are left zero.
 bool finding_summarize(struct finding_summary *summary, const struct verdict *verdict,
 		       const struct test_case *test_case, const struct settings *settings,
 		       const struct executor *executor, struct error *error);
+
+// STATUS_CANNOT_MEASURE unless `features`, of enum isa_feature, has all that the program needs.
+bool finding_check_features(const struct program *program, uint32_t features, struct error *error);
 
 // Replays a test case a few times with different seeds; fewer where the executor is slow.
 // `verdict` is a mismatch if any attempt gave one, else the first violation, else clean only if
@@ -101,7 +104,7 @@ bool finding_write(const char *folder, const struct finding_summary *summary,
 bool finding_vacant(const char *folder, struct error *error);
 
 // finding_write() without the rename: fills and syncs a new folder, or leaves none.
-bool finding_draft(const char *draft, const struct finding_summary *summary,
+bool finding_draft(const char *folder, const struct finding_summary *summary,
 		   const struct test_case *test_case, const struct config *config,
 		   struct error *error);
 

@@ -8,6 +8,8 @@
 
 #include "support/error.h"
 
+#define OUTPUT_JSON_FLAGS (JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
+
 struct safe_text {
 	char text[4096];
 };

@@ -3,14 +3,24 @@
 #ifndef ASSAY_RUNNER_SUMMARY_H
 #define ASSAY_RUNNER_SUMMARY_H
 
-#include <jansson.h>
-
-#include "support/error.h"
+#include "runner/campaign/store.h"
 
 // True for a folder that `fuzz` or `merge` keeps results in. It suits folder_search().
 bool summary_present(const char *folder);
 
 // The object that `fuzz --json` prints, for such a folder. docs/commands.md lists its members.
 json_t *summary_read(const char *folder, struct error *error);
+
+// A campaign as it stands, whether or not it is running. Start from zeroes.
+struct summary {
+	const char *folder;
+	struct ledger ledger;
+	struct running running; // the test cases that are running, or were when it was killed
+};
+
+// Release the ledger even if it fails.
+bool summary_load(struct summary *summary, const char *folder, struct error *error);
+json_t *summary_json(const struct summary *summary);
+void summary_print(const struct summary *summary);
 
 #endif

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/campaign/campaign.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "runner/campaign/opening.h"
+#include "runner/campaign/pool.h"
+#include "runner/campaign/progress.h"
+#include "runner/interrupt.h"
+#include "runner/summary.h"
+#include "support/clock.h"
+
+// The ledger is saved often at first, so that short runs get on too, and then every two seconds.
+#define FIRST_SAVE_SECONDS 0.05
+#define LAST_SAVE_SECONDS 2.0
+
+struct campaign {
+	const struct campaign_request *request;
+	struct workshop workshop;
+	struct pool *pool;
+	struct progress progress;
+	bool started;	    // the ledger is this run's
+	bool unsaved;	    // it lists a finding that could not be stored, and must not be saved
+	uint64_t died_in;   // a test case, or STORE_IDLE
+	double start;	    // of this run
+	double counted;	    // the time up to which the ledger has counted
+	double counted_cpu; // likewise
+	double save_due;
+};
+
+static void count_time(struct campaign *campaign)
+{
+	struct counts *counts = &campaign->workshop.ledger.counts;
+	const double now = clock_seconds(CLOCK_MONOTONIC);
+
+	counts->seconds += now - campaign->counted;
+	campaign->counted = now;
+}
+
+static bool save(struct campaign *campaign, struct error *error)
+{
+	struct workshop *workshop = &campaign->workshop;
+	const double cpu = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+
+	workshop->ledger.counts.total += cpu - campaign->counted_cpu;
+	campaign->counted_cpu = cpu;
+	count_time(campaign);
+	campaign->save_due = campaign->counted +
+			     fmin(FIRST_SAVE_SECONDS + (campaign->counted - campaign->start) / 4,
+				  LAST_SAVE_SECONDS);
+	return store_save(&workshop->store, &workshop->ledger, error);
+}
+
+static bool store_finding(struct campaign *campaign, const struct outcome *outcome,
+			  struct ledger_group *group, struct error *error)
+{
+	struct workshop *workshop = &campaign->workshop;
+	struct ledger *ledger = &workshop->ledger;
+	struct ledger_entry entry = ledger_entry_for(ledger, outcome->index);
+
+	entry.group = (uint32_t)(group - ledger->groups);
+	const struct path path = ledger_finding_path(ledger, workshop->store.folder, &entry);
+
+	ledger->counts.measurements += outcome->replay_runs;
+	if (++group->stored == ledger->plan.per_group)
+		pool_close_group(campaign->pool, group);
+	campaign->unsaved = !ledger_append(&ledger->findings, &entry, error) ||
+			    !save(campaign, error) ||
+			    !store_publish(&workshop->store, &entry, path.text, error);
+	if (campaign->unsaved)
+		return false;
+	progress_clear(&campaign->progress);
+	output_note(
+		"%s in test case %" PRIu64 " (%s): %s", group->mismatch ? "Mismatch" : "Violation",
+		outcome->index,
+		(group->mismatch ? output_safe(outcome->reason) : finding_group_name(&group->kind))
+			.text,
+		output_safe(path.text).text);
+	return true;
+}
+
+static bool enter_failure(struct campaign *campaign, const struct outcome *outcome,
+			  struct error *error)
+{
+	*error = outcome->error;
+	if (error->status == STATUS_INTERRUPTED)
+		return false;
+	if (error->status != STATUS_BAD_INPUT && !*interrupt_flag())
+		campaign->died_in = outcome->index;
+	error_prefix(error, "test case %" PRIu64, outcome->index);
+	return false;
+}
+
+static bool enter(struct campaign *campaign, const struct outcome *outcome, struct error *error)
+{
+	struct workshop *workshop = &campaign->workshop;
+	struct ledger *ledger = &workshop->ledger;
+	const struct counts *counts = &outcome->counts;
+
+	if (outcome->failed)
+		return enter_failure(campaign, outcome, error);
+	if (counts->inconclusive)
+		memcpy(ledger->doubt, outcome->reason, sizeof(ledger->doubt));
+	if (!counts->violations && !counts->mismatches) {
+		ledger_add_counts(ledger, counts, &outcome->coverage);
+		return true;
+	}
+	struct ledger_group *group =
+		ledger_group(ledger, counts->mismatches, &outcome->group, error);
+
+	if (!group)
+		return false;
+	ledger_add_counts(ledger, counts, &outcome->coverage);
+	group->count++;
+	if (!outcome->drafted)
+		return true;
+	if (group->stored < ledger->plan.per_group)
+		return store_finding(campaign, outcome, group, error);
+	const struct ledger_entry surplus = ledger_entry_for(ledger, outcome->index);
+
+	folder_remove(store_draft(&workshop->store, &surplus).text);
+	return true;
+}
+
+static bool loop(struct campaign *campaign, struct error *error)
+{
+	const struct ledger *ledger = &campaign->workshop.ledger;
+	const uint64_t first = ledger->counts.test_cases;
+	const double timeout = (double)campaign->request->timeout;
+
+	while (!ledger_complete(ledger)) {
+		// One test case always gets to its end, so that a short limit still makes progress.
+		if (timeout > 0 && campaign->counted - campaign->start >= timeout &&
+		    ledger->counts.test_cases > first)
+			return true;
+		const struct outcome *outcome = pool_next(campaign->pool);
+
+		if (!interrupt_check(error) || (outcome && !enter(campaign, outcome, error)))
+			return false;
+		count_time(campaign);
+		if (campaign->counted >= campaign->save_due && !save(campaign, error))
+			return false;
+		progress_update(&campaign->progress, ledger);
+	}
+	return true;
+}
+
+static bool work(struct campaign *campaign, bool resumed, struct error *error)
+{
+	struct workshop *workshop = &campaign->workshop;
+	const uint64_t left =
+		ledger_share(&workshop->ledger.plan) - workshop->ledger.counts.test_cases;
+	const uint32_t jobs =
+		campaign->request->jobs < left ? campaign->request->jobs : (uint32_t)left;
+	struct provenance provenance;
+
+	campaign->pool = pool_start(workshop, jobs, &provenance, error);
+	if (!campaign->pool)
+		return false;
+	campaign->started = opening_commit(workshop, &provenance, resumed, error);
+	if (campaign->started)
+		progress_start(&campaign->progress, &workshop->ledger, jobs);
+	campaign->save_due = clock_seconds(CLOCK_MONOTONIC) + FIRST_SAVE_SECONDS;
+	const bool ok = campaign->started && loop(campaign, error);
+
+	progress_clear(&campaign->progress);
+	pool_stop(campaign->pool);
+	return ok;
+}
+
+// Saves how the run ended, and tidies the folder. The first error is the one to report.
+static bool close_books(struct campaign *campaign, bool ok, struct error *error)
+{
+	struct workshop *workshop = &campaign->workshop;
+	struct ledger *ledger = &workshop->ledger;
+	struct error later;
+
+	if (ok)
+		ledger->state = ledger_complete(ledger) ? CAMPAIGN_FINISHED : CAMPAIGN_TIMED_OUT;
+	else
+		ledger->state = *interrupt_flag() ? CAMPAIGN_INTERRUPTED : CAMPAIGN_FAILED;
+	store_clear_marks(&workshop->store);
+	if (campaign->unsaved)
+		return false;
+	// Settling first frees the room that unwanted drafts take on a full disk.
+	const bool closed = store_settle(&workshop->store, ledger, &later) &&
+			    (campaign->died_in == STORE_IDLE ||
+			     opening_keep(workshop, campaign->died_in, &later)) &&
+			    save(campaign, &later);
+
+	if (ok && !closed)
+		*error = later;
+	return ok && closed;
+}
+
+static bool run(struct campaign *campaign, struct error *error)
+{
+	const struct campaign_request *request = campaign->request;
+	struct workshop *workshop = &campaign->workshop;
+	bool resumed;
+
+	if (!setup_load(&workshop->setup, request->cli, error))
+		return false;
+	workshop->cases =
+		cases_create(&workshop->setup.settings, request->program, request->template, error);
+	if (!workshop->cases || !store_open(&workshop->store, request->folder, error) ||
+	    !opening_plan(workshop, request, &resumed, error))
+		return false;
+	campaign->started = ledger_complete(&workshop->ledger);
+	const bool ok = campaign->started || work(campaign, resumed, error);
+
+	return campaign->started && close_books(campaign, ok, error);
+}
+
+static void print_summary(const struct campaign *campaign)
+{
+	const struct summary summary = {campaign->request->folder, campaign->workshop.ledger, {0}};
+
+	if (campaign->request->cli->json)
+		output_json(summary_json(&summary));
+	else
+		summary_print(&summary);
+}
+
+static enum status judge(const struct ledger *ledger)
+{
+	const struct counts *counts = &ledger->counts;
+	struct error error;
+
+	if (counts->mismatches)
+		return STATUS_INTERNAL;
+	if (counts->violations)
+		return STATUS_VIOLATION;
+	if (counts->test_cases > counts->inconclusive + counts->no_class && counts->measurements)
+		return STATUS_OK;
+	if (counts->inconclusive)
+		(void)fail(&error, STATUS_CANNOT_MEASURE, "no test case gave a verdict: %s",
+			   ledger->doubt);
+	else if (counts->no_class == counts->test_cases)
+		(void)fail(&error, STATUS_BAD_INPUT,
+			   "nothing was tested: no test case had a class of two different inputs; "
+			   "raise inputs_per_class or data_generator_entropy_bits");
+	else
+		(void)fail(&error, STATUS_BAD_INPUT,
+			   "nothing was measured: the speculation filter dropped every test case");
+	return output_error(&error);
+}
+
+enum status campaign_run(const struct campaign_request *request)
+{
+	const double now = clock_seconds(CLOCK_MONOTONIC);
+	struct campaign campaign = {.request = request,
+				    .workshop.store = {.lock = -1, .marks = -1},
+				    .died_in = STORE_IDLE,
+				    .start = now,
+				    .counted = now};
+	struct workshop *workshop = &campaign.workshop;
+	struct error error;
+	const bool ok = run(&campaign, &error);
+
+	if (campaign.started && !campaign.unsaved &&
+	    (workshop->ledger.counts.test_cases || *interrupt_flag()))
+		print_summary(&campaign);
+	const enum status status = ok ? judge(&workshop->ledger) : output_error(&error);
+
+	store_close(&workshop->store);
+	ledger_release(&workshop->ledger);
+	cases_destroy(workshop->cases);
+	setup_release(&workshop->setup);
+	return status;
+}

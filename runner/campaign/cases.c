@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/campaign/cases.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "runner/finding.h"
+#include "runner/inputs.h"
+#include "runner/record.h"
+#include "support/rng.h"
+
+enum cases_kind {
+	CASES_RANDOM,
+	CASES_FIXED,
+	CASES_TEMPLATE,
+};
+
+struct cases {
+	const struct settings *settings;
+	enum cases_kind kind;
+	struct generator *generator;
+	struct source *source;
+	struct program_template template; // a fixed program is its skeleton
+};
+
+struct cases *cases_create(const struct settings *settings, const char *program,
+			   const char *template, struct error *error)
+{
+	struct cases *cases = calloc(1, sizeof(*cases));
+
+	if (!cases) {
+		(void)fail_memory(error);
+		return NULL;
+	}
+	cases->settings = settings;
+	cases->kind = program ? CASES_FIXED : template ? CASES_TEMPLATE : CASES_RANDOM;
+	if (program ? assembly_load(program, FILE_TRUSTED, &cases->template.skeleton,
+				    &cases->source, error)
+		    : !template || assembly_load_template(template, &cases->template, error))
+		return cases;
+	cases_destroy(cases);
+	return NULL;
+}
+
+void cases_destroy(struct cases *cases)
+{
+	if (cases && cases->generator)
+		generator_destroy(cases->generator);
+	if (cases && cases->source)
+		source_destroy(cases->source);
+	free(cases);
+}
+
+uint64_t cases_checksum(const struct cases *cases)
+{
+	const struct program_template *template = &cases->template;
+
+	if (cases->kind == CASES_RANDOM)
+		return 0;
+	return rng_derive(
+		record_checksum(&template->skeleton, program_bytes(&template->skeleton)),
+		record_checksum(template->holes, template->hole_count * sizeof(struct hole)));
+}
+
+bool cases_aim(struct cases *cases, uint32_t features, struct error *error)
+{
+	if (!finding_check_features(&cases->template.skeleton, features, error)) {
+		cases_blame(cases, &cases->template.skeleton, error);
+		return false;
+	}
+	if (cases->kind == CASES_FIXED || cases->generator)
+		return true;
+	cases->generator =
+		generator_create(&cases->settings->generator, features,
+				 cases->kind == CASES_TEMPLATE ? &cases->template : NULL, error);
+	return cases->generator;
+}
+
+bool cases_program(struct cases *cases, uint64_t index, struct program *program,
+		   struct error *error)
+{
+	if (cases->kind != CASES_FIXED)
+		return generator_program(cases->generator, cases->settings->program_seed, index,
+					 program, error);
+	memcpy(program, &cases->template.skeleton, program_bytes(&cases->template.skeleton));
+	return true;
+}
+
+uint64_t cases_seed(const struct cases *cases, uint64_t index)
+{
+	const struct settings *settings = cases->settings;
+
+	// The complement keeps this stream apart from the programs', which derive from the seed
+	// too.
+	return rng_derive(rng_derive(~settings->program_seed, settings->data_seed), index);
+}
+
+void cases_blame(const struct cases *cases, const struct program *program, struct error *error)
+{
+	source_blame(cases->source, program, error);
+}
+
+static bool write_program(const struct program *program, const char *path, struct error *error)
+{
+	struct bytes text = {0};
+	FILE *stream = open_memstream(&text.data, &text.size);
+
+	if (!stream)
+		return fail_memory(error);
+	bool ok = assembly_write(stream, program, NULL, error);
+
+	if (fclose(stream) != 0)
+		ok = fail_memory(error);
+	ok = ok && file_write(path, text.data, text.size, error);
+	free(text.data);
+	return ok;
+}
+
+bool cases_write(struct cases *cases, uint64_t index, uint32_t inputs, const char *folder,
+		 struct error *error)
+{
+	struct program program;
+	bool ok = cases_program(cases, index, &program, error) && folder_create(folder, error) &&
+		  write_program(&program, folder_path(folder, "program.asm").text, error);
+
+	for (uint32_t i = 0; ok && i < inputs; i++) {
+		const struct input_seed seed =
+			inputs_seed(&cases->settings->analyzer.inputs, cases_seed(cases, index), i);
+		struct input input;
+
+		input_fill(&input, &seed);
+		ok = input_file_write(folder_path(folder, "input%u.bin", i).text, &input, error);
+	}
+	return ok;
+}
+
+uint64_t cases_random_seed(void)
+{
+	uint32_t seed = 0;
+
+	// Short enough to type again; 0 would mean "choose one" in a config.
+	while (getrandom(&seed, sizeof(seed), 0) >= 0 && seed == 0)
+		continue;
+	return seed;
+}
+
+bool cases_check_inputs(const struct settings *settings, uint64_t inputs, struct error *error)
+{
+	return inputs * settings->analyzer.inputs_per_class <= INPUT_MAX_COUNT ||
+	       fail(error, STATUS_BAD_INPUT,
+		    "%" PRIu64 " inputs times inputs_per_class (%u) is above the limit of %d",
+		    inputs, settings->analyzer.inputs_per_class, INPUT_MAX_COUNT);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Where a campaign's test cases come from. Each depends only on the settings, the seed and its
+// index.
+#ifndef ASSAY_RUNNER_CAMPAIGN_CASES_H
+#define ASSAY_RUNNER_CAMPAIGN_CASES_H
+
+#include "config/config.h"
+
+#define CASES_DEFAULT_COUNT 1000
+#define CASES_DEFAULT_INPUTS 50
+#define CASES_MAX_COUNT (1ULL << 48)
+
+struct cases;
+
+// With a `program` every test case runs it, and with a `template` fills it. Both may be NULL.
+// `settings` must outlive the result; its program_seed is the campaign's seed.
+struct cases *cases_create(const struct settings *settings, const char *program,
+			   const char *template, struct error *error);
+void cases_destroy(struct cases *cases);
+
+// Of the program or the template; 0 with neither.
+uint64_t cases_checksum(const struct cases *cases);
+
+// Comes before cases_program(). `features` is the target's enum isa_feature.
+bool cases_aim(struct cases *cases, uint32_t features, struct error *error);
+bool cases_program(struct cases *cases, uint64_t index, struct program *program,
+		   struct error *error);
+
+// The seed of a test case's inputs and of its analysis.
+uint64_t cases_seed(const struct cases *cases, uint64_t index);
+
+// Quotes the line that an error is about.
+void cases_blame(const struct cases *cases, const struct program *program, struct error *error);
+
+// Writes program.asm, and inputM.bin for each original input, into the folder.
+bool cases_write(struct cases *cases, uint64_t index, uint32_t inputs, const char *folder,
+		 struct error *error);
+
+// A seed for a user who gave none.
+uint64_t cases_random_seed(void);
+
+// Refuses more inputs than a test case can hold once they have their partners.
+bool cases_check_inputs(const struct settings *settings, uint64_t inputs, struct error *error);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/campaign/opening.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define ADVICE "resume it as it was started, or start a new campaign in another folder"
+
+static bool config_lines(const struct config *config, json_t **lines, struct error *error)
+{
+	struct bytes text = {0};
+	FILE *stream = open_memstream(&text.data, &text.size);
+
+	if (!stream)
+		return fail_memory(error);
+	bool ok = config_write(config, CONFIG_FINDING, stream, error);
+
+	if (fclose(stream) != 0)
+		ok = fail_memory(error);
+	*lines = json_array();
+	for (char *rest = text.data, *line; ok && (line = strsep(&rest, "\n"));)
+		if (line[0] && line[0] != '#')
+			json_array_append_new(*lines, output_string(line));
+	free(text.data);
+	return ok;
+}
+
+// `old` is the plan to resume, or NULL.
+static struct plan requested_plan(const struct workshop *workshop,
+				  const struct campaign_request *request, const struct plan *old)
+{
+	const struct settings *settings = &workshop->setup.settings;
+	struct plan plan = old ? *old : (struct plan){.seed = cases_random_seed(), .shards = 1};
+
+	if (request->seed->given || settings->program_seed)
+		plan.seed = request->seed->given ? request->seed->number : settings->program_seed;
+	if (!old || request->test_cases->given)
+		plan.test_cases = request->test_cases->number;
+	if (!old || request->inputs->given)
+		plan.inputs = (uint32_t)request->inputs->number;
+	if (!old || request->save->given)
+		plan.save = request->save->number;
+	if (request->shards) {
+		plan.shard = request->shard;
+		plan.shards = request->shards;
+	}
+	plan.nonstop |= request->nonstop;
+	plan.program = cases_checksum(workshop->cases);
+	plan.fuzzer = settings->analyzer.fuzzer;
+	plan.per_group = settings->findings_per_group;
+	return plan;
+}
+
+// The seed goes into the config, so that a finding's config.yaml has it.
+static bool adopt(struct workshop *workshop, const struct plan *plan, struct error *error)
+{
+	struct ledger *ledger = &workshop->ledger;
+	char assignment[64];
+
+	snprintf(assignment, sizeof(assignment), "program_generator_seed=%" PRIu64, plan->seed);
+	workshop->setup.settings.program_seed = plan->seed;
+	ledger->plan = *plan;
+	ledger->sensitivity = analyzer_sensitivity(&workshop->setup.settings.analyzer);
+	if (!ledger_share(plan))
+		return fail(error, STATUS_BAD_INPUT,
+			    "shard %u/%u has none of the %" PRIu64
+			    " test cases; -n counts the whole campaign",
+			    plan->shard, plan->shards, plan->test_cases);
+	return cases_check_inputs(&workshop->setup.settings, plan->inputs, error) &&
+	       config_assign(workshop->setup.config, assignment, error) &&
+	       config_lines(workshop->setup.config, &ledger->config, error);
+}
+
+static bool same_plan(const struct plan *old, const struct plan *plan, struct error *error)
+{
+	if (old->seed != plan->seed)
+		return fail(error, STATUS_BAD_INPUT, "its seed is %" PRIu64 ", not %" PRIu64,
+			    old->seed, plan->seed);
+	if (old->inputs != plan->inputs)
+		return fail(error, STATUS_BAD_INPUT, "it has %u inputs, not %u", old->inputs,
+			    plan->inputs);
+	if (old->shard != plan->shard || old->shards != plan->shards)
+		return fail(error, STATUS_BAD_INPUT, "it is shard %u/%u, not %u/%u", old->shard,
+			    old->shards, plan->shard, plan->shards);
+	return old->program == plan->program ||
+	       fail(error, STATUS_BAD_INPUT, "its program or template has changed");
+}
+
+static const char *line_with_key(const json_t *lines, const char *line)
+{
+	const size_t length = strcspn(line, ":") + 1;
+
+	for (size_t i = 0; i < json_array_size(lines); i++)
+		if (strncmp(json_string_value(json_array_get(lines, i)), line, length) == 0)
+			return json_string_value(json_array_get(lines, i));
+	return NULL;
+}
+
+// Keys that a later release has added do not count as a change.
+static bool same_config(const json_t *old, const json_t *lines, struct error *error)
+{
+	for (size_t i = 0; i < json_array_size(old); i++) {
+		const char *was = json_string_value(json_array_get(old, i));
+		const char *now = line_with_key(lines, was);
+
+		if (!now || strcmp(was, now) != 0)
+			return fail(error, STATUS_BAD_INPUT,
+				    "the config has changed: it had `%.600s`, and now has `%.600s`",
+				    was, now ? now : "");
+	}
+	return true;
+}
+
+static bool refuse_resume(const struct workshop *workshop, struct error *error)
+{
+	const struct error cause = *error;
+
+	return fail(error, STATUS_BAD_INPUT, "cannot resume the campaign in %s: %s; " ADVICE,
+		    workshop->store.folder, cause.message);
+}
+
+static bool same_executor(const struct workshop *workshop, struct error *error)
+{
+	const uint32_t old = workshop->ledger.provenance.executor;
+	const uint32_t kind = workshop->setup.settings.executor.kind;
+
+	return old == kind ||
+	       fail(error, STATUS_BAD_INPUT, "the config has changed: its executor is %s, not %s",
+		    executor_kind_names[old], executor_kind_names[kind]);
+}
+
+static bool keep_running(struct workshop *workshop, struct error *error)
+{
+	struct running running;
+
+	store_running(workshop->store.folder, &running);
+	for (uint32_t i = 0; i < running.count; i++)
+		if (!opening_keep(workshop, running.indexes[i], error))
+			return false;
+	if (running.count && !store_save(&workshop->store, &workshop->ledger, error))
+		return false;
+	store_clear_marks(&workshop->store);
+	return true;
+}
+
+static bool resume(struct workshop *workshop, const struct campaign_request *request,
+		   struct error *error)
+{
+	struct ledger *ledger = &workshop->ledger;
+	const struct plan old = ledger->plan;
+	const struct plan plan = requested_plan(workshop, request, &old);
+	json_t *old_config = ledger->config;
+
+	ledger->config = NULL;
+	const bool same = same_plan(&old, &plan, error) && adopt(workshop, &plan, error) &&
+			  same_config(old_config, ledger->config, error) &&
+			  same_executor(workshop, error);
+
+	// The old lines stay, because the findings' names derive from them.
+	json_decref(ledger->config);
+	ledger->config = old_config;
+	return same ? keep_running(workshop, error) : refuse_resume(workshop, error);
+}
+
+bool opening_plan(struct workshop *workshop, const struct campaign_request *request, bool *resumed,
+		  struct error *error)
+{
+	const char *folder = workshop->store.folder;
+	struct ledger *ledger = &workshop->ledger;
+	const bool occupied = folder_has(folder, LEDGER_NAME);
+
+	*resumed = occupied && request->resume;
+	if ((occupied && !ledger_load(ledger, folder, error)) ||
+	    !store_settle(&workshop->store, ledger, error))
+		return false;
+	if (ledger->state == CAMPAIGN_MERGED)
+		return fail(error, STATUS_BAD_INPUT,
+			    "%s holds merged results; give the campaign its own folder with -w",
+			    folder);
+	if (*resumed)
+		return resume(workshop, request, error);
+	ledger_release(ledger);
+	const struct plan plan = requested_plan(workshop, request, NULL);
+
+	if (plan.shards > 1 && !request->seed->given && !workshop->setup.settings.program_seed)
+		output_note("note: shards are one campaign only if they have the same --seed");
+	return adopt(workshop, &plan, error);
+}
+
+static bool set_aside(const struct store *store, struct error *error)
+{
+	struct running running;
+	struct path archive;
+
+	store_running(store->folder, &running);
+	if (!store_archive(store, &archive, error))
+		return false;
+	output_note(
+		"note: without --resume this is a new campaign; the earlier one's findings stay, "
+		"and its %s is now %s",
+		LEDGER_NAME, output_safe(archive.text).text);
+	for (uint32_t i = 0; i < running.count; i++)
+		output_note("note: the earlier one died in its test case %" PRIu64,
+			    running.indexes[i]);
+	return true;
+}
+
+bool opening_commit(struct workshop *workshop, const struct provenance *provenance, bool resumed,
+		    struct error *error)
+{
+	struct ledger *ledger = &workshop->ledger;
+	const struct safe_text old = ledger_cpu_type(&ledger->provenance);
+
+	if (resumed && strcmp(old.text, ledger_cpu_type(provenance).text) != 0) {
+		(void)fail(error, STATUS_BAD_INPUT, "it ran on a CPU of type %s, and this is %s",
+			   old.text, ledger_cpu_type(provenance).text);
+		return refuse_resume(workshop, error);
+	}
+	if (!resumed && folder_has(workshop->store.folder, LEDGER_NAME) &&
+	    !set_aside(&workshop->store, error))
+		return false;
+	store_clear_marks(&workshop->store);
+	ledger->provenance = *provenance;
+	ledger->state = CAMPAIGN_RUNNING;
+	return store_save(&workshop->store, ledger, error);
+}
+
+bool opening_keep(struct workshop *workshop, uint64_t index, struct error *error)
+{
+	struct ledger *ledger = &workshop->ledger;
+	struct ledger_entry entry = ledger_entry_for(ledger, index);
+	struct ledger_entry *known = ledger_find(&ledger->unfinished, entry.id);
+	const struct path draft = store_draft(&workshop->store, &entry);
+	const struct path path = ledger_unfinished_path(workshop->store.folder, &entry);
+
+	entry.deaths = 1;
+	folder_remove(draft.text);
+	if (known)
+		known->deaths++;
+	else if (!cases_aim(workshop->cases, ledger->provenance.machine.features, error) ||
+		 !cases_write(workshop->cases, index, ledger->plan.inputs, draft.text, error) ||
+		 !folder_sync(draft.text, error) ||
+		 !store_publish(&workshop->store, &entry, path.text, error) ||
+		 !ledger_append(&ledger->unfinished, &entry, error))
+		return false;
+	output_note("note: test case %" PRIu64 " was running when the run died; it is kept in %s",
+		    index, output_safe(path.text).text);
+	return true;
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "runner/campaign/cases.h"
+#include "runner/finding/text.h"
+#include "runner/inputs.h"
+#include "runner/trial.h"
+
+enum {
+	PROGRAM,
+	INPUTS,
+	COUNT
+};
+
+static const struct cli_option options[] = {
+	[PROGRAM] = {"testcase", 't', CLI_FILE, "PROGRAM", .help = "an .asm or .bin program"},
+	[INPUTS] = {"inputs", 'i', CLI_FILES, "INPUT",
+		    .help = "its input files, in the order to run"},
+	[COUNT] = {"num-inputs", 'n', CLI_NUMBER, "INPUTS",
+		   "without -i: how many random inputs to make", .initial = CASES_DEFAULT_INPUTS,
+		   .min = 1, .max = INPUT_MAX_COUNT},
+};
+
+static bool load_files(struct finding *finding, const struct cli *cli, struct error *error)
+{
+	const struct cli_words *inputs = &cli->values[INPUTS].words;
+
+	finding->executor_named = true;
+	if (!setup_load(&finding->setup, cli, error) ||
+	    !assembly_load(cli->values[PROGRAM].text, FILE_TRUSTED, &finding->program,
+			   &finding->source, error))
+		return false;
+	finding->test_case = (struct test_case){.program = &finding->program,
+						.input_count = (uint32_t)inputs->count,
+						.seed = finding->setup.settings.data_seed};
+	if (!inputs->count)
+		return cases_check_inputs(&finding->setup.settings, cli->values[COUNT].number,
+					  error);
+	finding->inputs = input_files_read(inputs, error);
+	finding->test_case.inputs = finding->inputs;
+	return finding->inputs;
+}
+
+static struct finding *open_target(const struct cli *cli, struct error *error)
+{
+	if (cli->operands.count)
+		return finding_open(cli->operands.items[0], cli, error);
+	struct finding *finding = calloc(1, sizeof(*finding));
+
+	if (finding ? load_files(finding, cli, error) : fail_memory(error))
+		return finding;
+	finding_close(finding);
+	return NULL;
+}
+
+static void print_trial(const struct trial *trial, const struct finding *finding)
+{
+	const bool saved = finding->folder && !finding->foreign;
+
+	text_provenance(stdout, &trial->provenance);
+	if (saved)
+		printf("Found on:     %s\n", finding_cpu(&finding->summary.provenance).text);
+	if (trial->verdict.kind != VERDICT_CLEAN)
+		text_verdict(stdout, &trial->verdict);
+	else if (trial->sensitivity > 0)
+		text_sensitivity(stdout, trial->sensitivity);
+	printf("Result:       %s\n", trial_line(trial).text);
+	if (finding->folder && trial->verdict.kind == VERDICT_CLEAN)
+		puts("The finding does not reproduce on this CPU with these settings.");
+}
+
+static enum status run(const struct cli *cli)
+{
+	const struct cli_value *values = cli->values;
+	struct trial trial;
+	struct error error;
+
+	if (cli->operands.count
+		    ? values[PROGRAM].given || values[INPUTS].given || values[COUNT].given
+		    : !values[PROGRAM].given)
+		return cli_misuse(cli, "give either FINDING, or -t PROGRAM -i INPUT...");
+	struct finding *finding = open_target(cli, &error);
+	const bool ok =
+		finding && trial_run(finding, (uint32_t)values[COUNT].number, &trial, &error);
+
+	if (ok && cli->json)
+		output_json(trial_json(&trial));
+	else if (ok)
+		print_trial(&trial, finding);
+	finding_close(finding);
+	if (!ok)
+		return output_error(&error);
+	if (trial.verdict.kind == VERDICT_MISMATCH)
+		return STATUS_INTERNAL;
+	return trial.verdict.kind == VERDICT_VIOLATION ? STATUS_VIOLATION : STATUS_OK;
+}
+
+static const struct cli_spec spec = {
+	.usage = "FINDING [OPTION...]\n-t PROGRAM -i INPUT... [OPTION...]",
+	.description =
+		"Runs a finding, one of Revizor's violation folders, or a program with its inputs\n"
+		"a few times, and says how often it violates the contract. A finding from the\n"
+		"simulator runs on the simulator, and any other on the kernel executor, unless -c\n"
+		"or --set names an executor.",
+	.options = options,
+	.option_count = COUNT_OF(options),
+	.max_operands = 1,
+	.run = run,
+};
+
+CLI_COMMAND(reproduce, "run a finding or a program again", spec);

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Findings and executors.
+#include "runner/finding.h"
+
+#include "support/rng.h"
+
+#define REPLAY_ATTEMPTS 5
+#define REPLAY_ATTEMPTS_SLOW 1
+
+void finding_provenance(struct provenance *provenance, const struct settings *settings,
+			const struct executor *executor)
+{
+	const struct measure_setup *setup = &executor_channel(executor)->setup;
+	const bool probing = settings->analyzer.fuzzer == FUZZER_BASIC;
+
+	*provenance = (struct provenance){
+		.machine = *executor_machine(executor),
+		.executor = settings->executor.kind,
+		.mode = settings->executor.mode,
+		.probe = probing ? setup->probe : PROBE_AUTO,
+		.event = settings->executor.event,
+		.observation = settings->analyzer.contract.observation,
+		.clauses = settings->analyzer.contract.clauses,
+		.l1d = probing ? setup->l1d : executor_machine(executor)->l1d,
+	};
+}
+
+bool finding_summarize(struct finding_summary *summary, const struct verdict *verdict,
+		       const struct test_case *test_case, const struct settings *settings,
+		       const struct executor *executor, struct error *error)
+{
+	if (verdict->kind != VERDICT_VIOLATION && verdict->kind != VERDICT_MISMATCH)
+		return fail(error, STATUS_INTERNAL, "only a violation or a mismatch is a finding");
+	*summary = (struct finding_summary){.verdict = *verdict,
+					    .features = program_features(test_case->program)};
+	finding_provenance(&summary->provenance, settings, executor);
+	return true;
+}
+
+bool finding_check_features(const struct program *program, uint32_t features, struct error *error)
+{
+	const uint32_t lacking = program_features(program) & ~features;
+
+	return !lacking ||
+	       fail(error, STATUS_CANNOT_MEASURE,
+		    "the program needs features that this core lacks: %s",
+		    output_joined(lacking, isa_feature_names, ISA_FEATURE_COUNT, ", ", "").text);
+}
+
+struct executor *finding_executor(const struct finding *finding, struct error *error)
+{
+	const struct executor_options *options = &finding->setup.settings.executor;
+	struct executor *executor = executor_open(options, error);
+
+	if (!executor && !finding->executor_named && options->kind == EXECUTOR_KERNEL)
+		error_prefix(
+			error,
+			"this finding is from %s, so it replays on the kernel executor unless -c "
+			"or --set executor=NAME names another",
+			finding->foreign ? "Revizor"
+					 : finding_cpu(&finding->summary.provenance).text);
+	if (!executor ||
+	    finding_check_features(&finding->program, executor_machine(executor)->features, error))
+		return executor;
+	executor_close(executor);
+	return NULL;
+}
+
+// Which of several attempts' verdicts stands for them all.
+static uint32_t weight(enum verdict_kind kind)
+{
+	static const uint32_t weights[] = {[VERDICT_CLEAN] = 0,
+					   [VERDICT_INCONCLUSIVE] = 1,
+					   [VERDICT_NO_CLASS] = 2,
+					   [VERDICT_VIOLATION] = 3,
+					   [VERDICT_MISMATCH] = 4};
+
+	return weights[kind];
+}
+
+bool finding_replay(struct analyzer *analyzer, const struct executor *executor,
+		    const struct test_case *test_case, const struct evidence *hint,
+		    struct verdict *verdict, struct replay_rate *rate, struct error *error)
+{
+	const uint32_t platform = executor_machine(executor)->platform;
+	const bool slow = platform == PLATFORM_GEM5 || platform == PLATFORM_QEMU;
+	struct test_case attempt = *test_case;
+	uint32_t tally[VERDICT_NO_CLASS + 1] = {0};
+	struct verdict result;
+
+	*rate = (struct replay_rate){0};
+	do {
+		attempt.seed = rng_derive(~test_case->seed, rate->attempts);
+		if (!analyzer_reproduce(analyzer, &attempt, hint, &result, error))
+			return false;
+		if (!rate->attempts++ || weight(result.kind) > weight(verdict->kind))
+			*verdict = result;
+		tally[result.kind]++;
+	} while (rate->attempts < (slow ? REPLAY_ATTEMPTS_SLOW : REPLAY_ATTEMPTS) &&
+		 result.kind != VERDICT_NO_CLASS);
+	rate->reproduced = tally[tally[VERDICT_MISMATCH] ? VERDICT_MISMATCH : VERDICT_VIOLATION];
+	return true;
+}

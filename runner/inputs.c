@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/inputs.h"
+
+#include <stdlib.h>
+
+bool input_file_read(const char *path, enum file_trust trust, struct input *input,
+		     struct error *error)
+{
+	struct bytes bytes;
+
+	if (!file_read(path, trust, INPUT_BYTES, &bytes, error))
+		return false;
+	if (bytes.size == INPUT_BYTES)
+		memcpy(input, bytes.data, sizeof(*input));
+	free(bytes.data);
+	return bytes.size == INPUT_BYTES ||
+	       fail(error, STATUS_BAD_INPUT, "%s: truncated: it has %zu bytes, and an input has %d",
+		    path, bytes.size, INPUT_BYTES);
+}
+
+bool input_file_write(const char *path, const struct input *input, struct error *error)
+{
+	uint8_t padded[INPUT_BYTES] = {0};
+
+	memcpy(padded, input, sizeof(*input));
+	return file_write(path, padded, sizeof(padded), error);
+}
+
+struct input *input_files_read(const struct cli_words *paths, struct error *error)
+{
+	bool ok = paths->count <= INPUT_MAX_COUNT ||
+		  fail(error, STATUS_BAD_INPUT, "%zu inputs are more than the limit of %d",
+		       paths->count, INPUT_MAX_COUNT);
+	struct input *inputs = ok ? calloc(paths->count, sizeof(*inputs)) : NULL;
+
+	if (ok && !inputs)
+		ok = fail_memory(error);
+	for (size_t i = 0; ok && i < paths->count; i++)
+		ok = input_file_read(paths->items[i], FILE_TRUSTED, &inputs[i], error);
+	if (ok)
+		return inputs;
+	free(inputs);
+	return NULL;
+}

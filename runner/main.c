@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// assay COMMAND [OPTION...]
+//
+// Results go to stdout; progress and errors go to stderr. The exit status is an enum status.
+// SIGINT, SIGTERM and SIGHUP end a command at its next safe point, with status 130.
+#include <errno.h>
+
+#include "runner/help.h"
+#include "runner/interrupt.h"
+#include "runner/output.h"
+
+static enum status run_command(int argc, char **argv)
+{
+	for (uint32_t i = 0; command_at(i); i++)
+		if (strcmp(argv[0], command_at(i)->name) == 0)
+			return cli_run(command_at(i)->spec, argc, argv);
+	output_note("assay: unknown command '%s'\nSee `assay --help`.", argv[0]);
+	return STATUS_BAD_INPUT;
+}
+
+static enum status run(int argc, char **argv)
+{
+	if (argc < 2) {
+		help_commands(stderr);
+		return STATUS_BAD_INPUT;
+	}
+	if (argc == 3 && strcmp(argv[1], "help") == 0)
+		return run_command(2, (char *[]){argv[2], "--help", NULL});
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		help_commands(stdout);
+	else if (strcmp(argv[1], "--version") == 0)
+		puts("assay " ASSAY_VERSION);
+	else
+		return run_command(argc - 1, argv + 1);
+	return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+	interrupt_install();
+	const enum status status = run(argc, argv);
+
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return (int)status;
+	// Results that nobody got must not pass for a clean run.
+	output_note("assay: cannot write the results: %s", strerror(errno));
+	return (int)(status == STATUS_OK ? STATUS_BAD_INPUT : status);
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runner/finding/text.h"
+#include "runner/schema.h"
+
+bool summary_present(const char *folder)
+{
+	return folder_has(folder, LEDGER_NAME);
+}
+
+bool summary_load(struct summary *summary, const char *folder, struct error *error)
+{
+	// Asked before and after, so that a campaign that starts or ends meanwhile is not "killed".
+	const bool was_locked = store_locked(folder);
+
+	summary->folder = folder;
+	if (!ledger_load(&summary->ledger, folder, error))
+		return false;
+	if (summary->ledger.state != CAMPAIGN_RUNNING)
+		return true;
+	store_running(folder, &summary->running);
+	if (!was_locked && !store_locked(folder))
+		summary->ledger.state = CAMPAIGN_KILLED;
+	return true;
+}
+
+json_t *summary_read(const char *folder, struct error *error)
+{
+	struct summary summary = {0};
+	json_t *object = summary_load(&summary, folder, error) ? summary_json(&summary) : NULL;
+
+	ledger_release(&summary.ledger);
+	return object;
+}
+
+static uint64_t conclusive(const struct counts *counts)
+{
+	const uint64_t others = counts->inconclusive + counts->no_class;
+
+	return counts->test_cases > others ? counts->test_cases - others : 0;
+}
+
+static bool found_nothing(const struct ledger *ledger)
+{
+	return conclusive(&ledger->counts) && !ledger->counts.violations &&
+	       !ledger->counts.mismatches && ledger->state != CAMPAIGN_FAILED;
+}
+
+static double rate(const struct counts *counts)
+{
+	return counts->seconds > 1e-6 ? (double)counts->test_cases / counts->seconds : 0;
+}
+
+static uint32_t count_forms(const uint64_t *bits)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < ISA_MAX_FORMS / 64; i++)
+		count += (uint32_t)__builtin_popcountll(bits[i]);
+	return count;
+}
+
+static void add_groups(json_t *object, const struct summary *summary)
+{
+	const struct ledger *ledger = &summary->ledger;
+	json_t *all = json_array();
+	json_t *groups = json_array();
+
+	for (size_t i = 0; i < ledger->group_count; i++) {
+		const struct ledger_group *group = &ledger->groups[i];
+		json_t *item = json_pack("{sosIs[]}", "name",
+					 output_string(finding_group_name(&group->kind).text),
+					 "violations", (json_int_t)group->count, "findings");
+
+		record_add(item, schema_group, &group->kind);
+		json_array_append_new(all, item);
+		if (!group->mismatch)
+			json_array_append(groups, item);
+	}
+	json_object_update_new(
+		object, json_pack("{s[]s[]so}", "findings", "mismatch_findings", "groups", groups));
+	for (size_t i = 0; i < ledger->findings.count; i++) {
+		const struct ledger_entry *entry = &ledger->findings.items[i];
+		const char *list =
+			ledger->groups[entry->group].mismatch ? "mismatch_findings" : "findings";
+		json_t *path =
+			output_string(ledger_finding_path(ledger, summary->folder, entry).text);
+
+		json_array_append(json_object_get(json_array_get(all, entry->group), "findings"),
+				  path);
+		json_array_append_new(json_object_get(object, list), path);
+	}
+	json_decref(all);
+}
+
+static void add_unfinished(json_t *object, const struct summary *summary)
+{
+	const struct ledger_entries *entries = &summary->ledger.unfinished;
+	json_t *unfinished = json_array();
+	json_t *running = json_array();
+
+	for (size_t i = 0; i < entries->count; i++)
+		json_array_append_new(
+			unfinished,
+			json_pack("{sIso}", "test_case", (json_int_t)entries->items[i].index,
+				  "folder",
+				  output_string(ledger_unfinished_path(summary->folder,
+								       &entries->items[i])
+							.text)));
+	for (uint32_t i = 0; i < summary->running.count; i++)
+		json_array_append_new(running,
+				      json_integer((json_int_t)summary->running.indexes[i]));
+	json_object_set_new(object, "unfinished", unfinished);
+	json_object_set_new(object, "running", running);
+}
+
+json_t *summary_json(const struct summary *summary)
+{
+	const struct ledger *ledger = &summary->ledger;
+	const struct plan *plan = &ledger->plan;
+	const bool merged = ledger->state == CAMPAIGN_MERGED;
+	json_t *object = json_pack(
+		"{so ss ss so so sI sI sf}", "folder", output_string(summary->folder), "state",
+		campaign_state_names[ledger->state], "fuzzer", campaign_fuzzer_names[plan->fuzzer],
+		"seed", merged && !plan->seed ? json_null() : json_sprintf("%" PRIu64, plan->seed),
+		"shard", json_sprintf("%u/%u", plan->shard, plan->shards), "planned",
+		(json_int_t)ledger_share(plan), "inputs", (json_int_t)plan->inputs,
+		"test_cases_per_second", rate(&ledger->counts));
+
+	record_add(object, ledger_count_fields, &ledger->counts);
+	add_groups(object, summary);
+	add_unfinished(object, summary);
+	json_object_set_new(object, "sensitivity",
+			    plan->fuzzer == FUZZER_BASIC ? json_real(ledger->sensitivity)
+							 : json_null());
+	schema_add_provenance(object, &ledger->provenance);
+	json_object_set_new(
+		object, "coverage",
+		json_pack("{sIsoso}", "forms", (json_int_t)isa_form_count, "architectural",
+			  ledger_forms_json(ledger->coverage.architectural), "speculative",
+			  ledger_forms_json(ledger->coverage.speculative)));
+	return object;
+}
+
+static void print_progress(const struct ledger *ledger)
+{
+	const struct counts *counts = &ledger->counts;
+
+	printf("Campaign:     %s", campaign_state_names[ledger->state]);
+	if (ledger->state != CAMPAIGN_MERGED || ledger->plan.seed)
+		printf(", seed %" PRIu64, ledger->plan.seed);
+	if (ledger->plan.shards > 1)
+		printf(", shard %u/%u", ledger->plan.shard, ledger->plan.shards);
+	printf("\nTest cases:   %" PRIu64 " of %" PRIu64 " in %.1f s (%.1f a second), %" PRIu64
+	       " measurements\n",
+	       counts->test_cases, ledger_share(&ledger->plan), counts->seconds, rate(counts),
+	       counts->measurements);
+	if (counts->inconclusive)
+		printf("Inconclusive: %" PRIu64 "; the last: %s\n", counts->inconclusive,
+		       output_safe(ledger->doubt).text);
+	if (counts->no_class)
+		printf("Not tested:   %" PRIu64 ", with no class of two different inputs\n",
+		       counts->no_class);
+	if (counts->filtered)
+		printf("Filtered:     %" PRIu64 "\n", counts->filtered);
+	printf("Coverage:     %u of %u forms, %u under speculation in the model\n",
+	       count_forms(ledger->coverage.architectural), isa_form_count,
+	       count_forms(ledger->coverage.speculative));
+}
+
+static void print_unfinished(const struct summary *summary)
+{
+	const struct ledger_entries *entries = &summary->ledger.unfinished;
+
+	for (uint32_t i = 0; i < summary->running.count; i++)
+		printf("%s test case %" PRIu64 "\n",
+		       summary->ledger.state == CAMPAIGN_KILLED ? "Killed in:   " : "Running:     ",
+		       summary->running.indexes[i]);
+	for (size_t i = 0; i < entries->count; i++)
+		printf("Died in:      test case %" PRIu64 ", kept in %s\n", entries->items[i].index,
+		       output_safe(ledger_unfinished_path(summary->folder, &entries->items[i]).text)
+			       .text);
+}
+
+static void print_group(const struct summary *summary, size_t number)
+{
+	const struct ledger *ledger = &summary->ledger;
+	const struct ledger_group *group = &ledger->groups[number];
+
+	printf("  %" PRIu64 " x %s", group->count,
+	       group->mismatch ? "architectural mismatch" : finding_group_name(&group->kind).text);
+	if (group->stored < group->count)
+		printf(" (%" PRIu64 " stored)", group->stored);
+	putchar('\n');
+	for (size_t i = 0; i < ledger->findings.count; i++)
+		if (ledger->findings.items[i].group == number)
+			printf("      %s\n",
+			       output_safe(ledger_finding_path(ledger, summary->folder,
+							       &ledger->findings.items[i])
+						   .text)
+				       .text);
+}
+
+static void print_result(const struct ledger *ledger)
+{
+	const struct counts *counts = &ledger->counts;
+	const bool leaks = ledger->plan.fuzzer == FUZZER_BASIC;
+
+	fputs("Result:       ", stdout);
+	if (found_nothing(ledger))
+		printf("%s in %" PRIu64 " test cases", leaks ? "no violation" : "no mismatch",
+		       conclusive(counts));
+	else if (!counts->violations && !counts->mismatches)
+		fputs("none", stdout);
+	if (counts->violations)
+		printf("%" PRIu64 " violation%s%s", counts->violations,
+		       counts->violations == 1 ? "" : "s", counts->mismatches ? " and " : "");
+	if (counts->mismatches)
+		printf("%" PRIu64 " mismatch%s", counts->mismatches,
+		       counts->mismatches == 1 ? "" : "es");
+	puts(machine_simulated(&ledger->provenance.machine) ? " (simulated)" : "");
+	if (found_nothing(ledger) && leaks)
+		text_sensitivity(stdout, ledger->sensitivity);
+}
+
+void summary_print(const struct summary *summary)
+{
+	text_provenance(stdout, &summary->ledger.provenance);
+	print_progress(&summary->ledger);
+	print_unfinished(summary);
+	print_result(&summary->ledger);
+	for (size_t i = 0; i < summary->ledger.group_count; i++)
+		print_group(summary, i);
+}

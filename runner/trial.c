@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/trial.h"
+
+#include <stdlib.h>
+
+#include "runner/interrupt.h"
+#include "runner/schema.h"
+
+static bool make_inputs(struct finding *finding, struct analyzer *analyzer, uint32_t count,
+			struct error *error)
+{
+	struct test_case *test_case = &finding->test_case;
+	struct verdict verdict;
+
+	if (!analyzer_fuzz(analyzer, &finding->program, count, test_case->seed, test_case, &verdict,
+			   error))
+		return false;
+	finding->inputs = calloc(test_case->input_count, sizeof(struct input));
+	if (!finding->inputs)
+		return fail_memory(error);
+	test_case->inputs = memcpy(finding->inputs, test_case->inputs,
+				   test_case->input_count * sizeof(struct input));
+	test_case->seeds = NULL;
+	finding->summary.verdict = verdict;
+	if (verdict.kind == VERDICT_VIOLATION)
+		finding->hint = &finding->summary.verdict.evidence;
+	return true;
+}
+
+static bool check_decided(const struct verdict *verdict, struct error *error)
+{
+	if (verdict->kind == VERDICT_NO_CLASS)
+		return fail(error, STATUS_BAD_INPUT,
+			    "nothing was tested: the contract tells all of these inputs apart, so "
+			    "there "
+			    "is no class of two different inputs");
+	return verdict->kind != VERDICT_INCONCLUSIVE ||
+	       fail(error, STATUS_CANNOT_MEASURE, "inconclusive: %s", verdict->reason);
+}
+
+static bool run_on(struct executor *executor, struct finding *finding, uint32_t random_inputs,
+		   struct trial *trial, struct error *error)
+{
+	const struct settings *settings = &finding->setup.settings;
+	struct analyzer *analyzer =
+		analyzer_create(&settings->analyzer, executor, interrupt_flag(), error);
+
+	if (!analyzer)
+		return false;
+	const uint64_t runs = executor_runs(executor);
+	const bool ok = (finding->inputs || make_inputs(finding, analyzer, random_inputs, error)) &&
+			finding_replay(analyzer, executor, &finding->test_case, finding->hint,
+				       &trial->verdict, &trial->rate, error);
+
+	trial->measurements = executor_runs(executor) - runs;
+	trial->sensitivity = settings->analyzer.fuzzer == FUZZER_BASIC
+				     ? analyzer_sensitivity(&settings->analyzer)
+				     : 0;
+	finding_provenance(&trial->provenance, settings, executor);
+	analyzer_destroy(analyzer);
+	if (!ok)
+		source_blame(finding->source, &finding->program, error);
+	return ok;
+}
+
+bool trial_run(struct finding *finding, uint32_t random_inputs, struct trial *trial,
+	       struct error *error)
+{
+	struct executor *executor = finding_executor(finding, error);
+
+	if (!executor)
+		return false;
+	const bool ok = run_on(executor, finding, random_inputs, trial, error);
+
+	executor_close(executor);
+	return ok && interrupt_check(error) && check_decided(&trial->verdict, error);
+}
+
+json_t *trial_json(const struct trial *trial)
+{
+	const enum verdict_kind kind = trial->verdict.kind;
+	json_t *object = json_pack(
+		"{ss si sI so so}", "result", verdict_names[kind], "violations",
+		kind == VERDICT_VIOLATION, "measurements", (json_int_t)trial->measurements,
+		"replay", record_json(schema_replay_rate, &trial->rate), "sensitivity",
+		trial->sensitivity > 0 ? json_real(trial->sensitivity) : json_null());
+
+	schema_add_provenance(object, &trial->provenance);
+	schema_add_verdict(object, &trial->verdict);
+	json_object_del(object, "kind");
+	return object;
+}
+
+struct safe_text trial_line(const struct trial *trial)
+{
+	struct safe_text line;
+
+	snprintf(line.text, sizeof(line.text), "%s, reproduced %u of %u times on %.1000s",
+		 verdict_names[trial->verdict.kind], trial->rate.reproduced, trial->rate.attempts,
+		 finding_cpu(&trial->provenance).text);
+	return line;
+}
