@@ -3,32 +3,33 @@
 #include "isa/internal.h"
 #include "isa/sandbox.h"
 
-static uint8_t *register_slot(struct insn *insn, uint32_t lsb)
+static bool decode_registers(const struct isa_form *form, uint32_t word, struct insn *insn)
 {
-	if (lsb == 0)
-		return &insn->rd;
-	if (lsb == 5)
-		return &insn->rn;
-	return lsb == 16 ? &insn->rm : &insn->ra;
-}
+	uint8_t *const slots[] = {&insn->rd, &insn->rn, &insn->ra, &insn->rm}; // by lsb / 5
+	uint64_t writes = form->flags & ISA_ROLE_WRITE ? ISA_FLAGS : 0, address_reads = 0;
+	uint64_t data_reads = form->flags & ISA_ROLE_READ ? ISA_FLAGS : 0;
 
-static bool decode_register(struct isa_operand operand, struct insn *insn)
-{
-	uint8_t number = field8(insn->word, operand.lsb + 4U, operand.lsb);
-	uint64_t set = operand.role & ISA_ROLE_VECTOR ? ISA_V(number) : ISA_X(number);
+	for (uint32_t i = 0; i < ISA_MAX_OPERANDS && form->operands[i].role; i++) {
+		const uint32_t lsb = form->operands[i].lsb, role = form->operands[i].role;
+		uint32_t number = word >> lsb & 31;
+		uint64_t set = role & ISA_ROLE_VECTOR ? ISA_V(number) : ISA_X(number);
 
-	if (set == ISA_X(ISA_ZERO)) {
-		if (operand.role & ISA_ROLE_NO_ZERO)
-			return false;
-		set = 0;
-		number = operand.role & ISA_ROLE_WRITE ? ISA_SINK : ISA_ZERO;
+		if (__builtin_expect(set == ISA_X(ISA_ZERO), 0)) {
+			if (role & ISA_ROLE_NO_ZERO)
+				return false;
+			set = 0;
+			number = role & ISA_ROLE_WRITE ? ISA_SINK : ISA_ZERO;
+		}
+		*slots[lsb / 5] = (uint8_t)number;
+		writes |= role & ISA_ROLE_WRITE ? set : 0;
+		if (role & (ISA_ROLE_BASE | ISA_ROLE_INDEX))
+			address_reads |= set;
+		else
+			data_reads |= role & ISA_ROLE_READ ? set : 0;
 	}
-	*register_slot(insn, operand.lsb) = number;
-	insn->writes |= operand.role & ISA_ROLE_WRITE ? set : 0;
-	if (operand.role & (ISA_ROLE_BASE | ISA_ROLE_INDEX))
-		insn->address_reads |= set;
-	else
-		insn->data_reads |= operand.role & ISA_ROLE_READ ? set : 0;
+	insn->writes = writes;
+	insn->address_reads = address_reads;
+	insn->data_reads = data_reads;
 	return true;
 }
 
@@ -183,8 +184,6 @@ bool isa_decode_as(uint32_t index, uint32_t word, struct insn *insn)
 	if ((word & form->mask) != form->bits)
 		return false;
 	*insn = (struct insn){
-		.writes = form->flags & ISA_ROLE_WRITE ? ISA_FLAGS : 0,
-		.data_reads = form->flags & ISA_ROLE_READ ? ISA_FLAGS : 0,
 		.word = word,
 		.form = (uint16_t)index,
 		.kind = form->kind,
@@ -202,10 +201,7 @@ bool isa_decode_as(uint32_t index, uint32_t word, struct insn *insn)
 		.variant = form->variant,
 		.aux = form->aux,
 	};
-	for (uint32_t i = 0; i < ISA_MAX_OPERANDS && form->operands[i].role; i++)
-		if (!decode_register(form->operands[i], insn))
-			return false;
-	if (!decode_fields(form, word, insn))
+	if (!decode_registers(form, word, insn) || !decode_fields(form, word, insn))
 		return false;
 	insn->reads = insn->address_reads | insn->data_reads;
 	return true;

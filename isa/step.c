@@ -2,8 +2,6 @@
 // The architectural step. The common operations are one flat switch, which needs no stack frame.
 #include "isa/step.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 // rm, shifted or extended.
 INLINE uint64_t operand(const struct insn *insn, const struct cpu *cpu)
 {
@@ -32,7 +30,9 @@ uint64_t isa_address(const struct insn *insn, const struct cpu *cpu)
 	return insn->addressing == ISA_ADDR_REGISTER ? base + operand(insn, cpu) : base;
 }
 
-INLINE void add_with_flags(const struct insn *insn, struct cpu *cpu, uint64_t b, uint64_t carry)
+// Inlined, this would make every other operation save registers too.
+static __attribute__((noinline)) void add_with_flags(const struct insn *insn, struct cpu *cpu,
+						     uint64_t b, uint64_t carry)
 {
 	const uint64_t a = cpu->x[insn->rn];
 

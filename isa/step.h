@@ -7,6 +7,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lanes and memory are copied as bytes");
 
+// For the few functions whose call would cost as much as their work.
+#define INLINE static inline __attribute__((always_inline))
+
 enum fpsr {
 	FPSR_INVALID = 1 << 0,
 	FPSR_DIVIDE_BY_ZERO = 1 << 1,

@@ -320,12 +320,14 @@ static uint64_t scalar_result(struct operation *op, const struct cpu *cpu)
 }
 
 // A source that the form lacks reads as +0, which is no NaN and is what FCMP #0.0 wants.
-static uint64_t source(const struct insn *insn, const struct cpu *cpu, uint32_t number,
-		       uint32_t lsb)
+static uint64_t source(const struct insn *insn, const struct cpu *cpu, uint32_t lsb)
 {
-	const bool is_register = !field(isa_forms[insn->form].mask, lsb + 4, lsb);
+	const struct isa_operand *operands = isa_forms[insn->form].operands;
 
-	return is_register ? lane_get(cpu->v[number], insn->scale, 0) : 0;
+	for (uint32_t i = 0; i < ISA_MAX_OPERANDS; i++)
+		if (operands[i].lsb == lsb && operands[i].role & ISA_ROLE_VECTOR)
+			return lane_get(cpu->v[field(insn->word, lsb + 4, lsb)], insn->scale, 0);
+	return 0;
 }
 
 void isa_step_float(const struct insn *insn, struct cpu *cpu)
@@ -333,9 +335,9 @@ void isa_step_float(const struct insn *insn, struct cpu *cpu)
 	struct operation op = {
 		.insn = insn,
 		.format = insn->scale == 2 ? &single_format : &double_format,
-		.n = source(insn, cpu, insn->rn, 5),
-		.m = source(insn, cpu, insn->rm, 16),
-		.a = source(insn, cpu, insn->ra, 10),
+		.n = source(insn, cpu, 5),
+		.m = source(insn, cpu, 16),
+		.a = source(insn, cpu, 10),
 	};
 
 	if (insn->op == OP_FCMP)

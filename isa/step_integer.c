@@ -2,9 +2,30 @@
 // The rarer operations on general registers and flags.
 #include "isa/step.h"
 
-// The polynomials, bit-reversed.
-#define POLYNOMIAL_CRC32 0xedb88320U
-#define POLYNOMIAL_CRC32C 0x82f63b78U
+// A CRC is linear, so the remainder of a byte is that of its low nibble XOR that of its high one.
+struct crc_table {
+	uint32_t low[16], high[16];
+};
+
+// The polynomial 0x04c11db7, bit-reversed.
+static const struct crc_table crc32_table = {
+	{0x00000000, 0x77073096, 0xee0e612c, 0x990951ba, 0x076dc419, 0x706af48f, 0xe963a535,
+	 0x9e6495a3, 0x0edb8832, 0x79dcb8a4, 0xe0d5e91e, 0x97d2d988, 0x09b64c2b, 0x7eb17cbd,
+	 0xe7b82d07, 0x90bf1d91},
+	{0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4, 0x4db26158,
+	 0x5005713c, 0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c, 0x9b64c2b0, 0x86d3d2d4,
+	 0xa00ae278, 0xbdbdf21c},
+};
+
+// The polynomial 0x1edc6f41, bit-reversed.
+static const struct crc_table crc32c_table = {
+	{0x00000000, 0xf26b8303, 0xe13b70f7, 0x1350f3f4, 0xc79a971f, 0x35f1141c, 0x26a1e7e8,
+	 0xd4ca64eb, 0x8ad958cf, 0x78b2dbcc, 0x6be22838, 0x9989ab3b, 0x4d43cfd0, 0xbf284cd3,
+	 0xac78bf27, 0x5e133c24},
+	{0x00000000, 0x105ec76f, 0x20bd8ede, 0x30e349b1, 0x417b1dbc, 0x5125dad3, 0x61c69362,
+	 0x7198540d, 0x82f63b78, 0x92a8fc17, 0xa24bb5a6, 0xb21572c9, 0xc38d26c4, 0xd3d3e1ab,
+	 0xe330a81a, 0xf36e6f75},
+};
 
 static uint64_t add_with_carry(const struct insn *insn, struct cpu *cpu, uint64_t b)
 {
@@ -36,13 +57,14 @@ static uint64_t reverse_bytes(uint64_t value, uint32_t container)
 	return rotate_right(__builtin_bswap64(value), container * 8);
 }
 
-static uint64_t crc(const struct insn *insn, uint32_t polynomial, uint64_t sum, uint64_t value)
+static uint64_t crc(const struct insn *insn, const struct crc_table *table, uint64_t sum,
+		    uint64_t value)
 {
 	const uint32_t bits = 8U << insn->scale;
 
 	sum = (uint32_t)sum ^ (value & ones(bits));
-	for (uint32_t i = 0; i < bits; i++)
-		sum = sum >> 1 ^ (-(sum & 1) & polynomial);
+	for (uint32_t i = 0; i < bits; i += 8)
+		sum = sum >> 8 ^ table->low[sum & 15] ^ table->high[sum >> 4 & 15];
 	return sum;
 }
 
@@ -72,8 +94,8 @@ static uint64_t result(const struct insn *insn, struct cpu *cpu)
 	case OP_REV:    return reverse_bytes(n, insn->variant);
 	case OP_CLZ:    return leading_zeros(n, bits);
 	case OP_CLS:    return leading_signs(n, bits);
-	case OP_CRC32:  return crc(insn, POLYNOMIAL_CRC32, n, m);
-	default:        return crc(insn, POLYNOMIAL_CRC32C, n, m);
+	case OP_CRC32:  return crc(insn, &crc32_table, n, m);
+	default:        return crc(insn, &crc32c_table, n, m);
 	}
 	// clang-format on
 }

@@ -39,7 +39,7 @@ static exact shift(const struct insn *insn, exact value, exact operand)
 }
 
 // `old` is the destination's lane.
-static exact compute(const struct insn *insn, exact a, exact b, exact old)
+INLINE exact compute(const struct insn *insn, exact a, exact b, exact old)
 {
 	const uint32_t bits = 8U << insn->scale;
 
@@ -93,7 +93,7 @@ static exact saturate(const struct insn *insn, exact value, uint32_t bits, uint3
 	return value < lowest ? lowest : highest;
 }
 
-static uint64_t result_lane(const struct insn *insn, struct cpu *cpu, uint32_t scale, uint32_t lane,
+INLINE uint64_t result_lane(const struct insn *insn, struct cpu *cpu, uint32_t scale, uint32_t lane,
 			    exact a, exact b)
 {
 	const exact old = lane_get(cpu->v[insn->rd], scale, lane);

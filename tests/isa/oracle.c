@@ -54,6 +54,8 @@ static void start(const struct oracle_case *c, mcontext_t *context)
 	context->pc = ORACLE_CODE;
 	context->pstate = c->nzcv << 28;
 	vector_state(context)->fpsr = c->fpsr;
+	// Ends the frame here: a following SVE record would override the vector registers.
+	memset(vector_state(context) + 1, 0, sizeof(struct _aarch64_ctx));
 }
 
 static void exchange_batch(void)

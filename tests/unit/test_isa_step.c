@@ -13,12 +13,12 @@
 #include "tests/unit/isa_sample.h"
 #include "tests/unit/unit.h"
 
-// A longer run: make CPPFLAGS=-DDEPTH=50
+// Build with -DDEPTH=N for N times as many cases.
 #ifndef DEPTH
 #define DEPTH 1
 #endif
 #define CASES_PER_WORD 8
-#define FLOAT_BATCHES 8 // rounding and NaNs have far more corners than the rest
+#define FLOAT_BATCHES 12 // rounding and NaNs have far more corners than the rest
 
 struct machine {
 	struct cpu cpu;
@@ -32,9 +32,7 @@ struct oracle {
 
 static struct oracle oracle_start(void)
 {
-	// SVE state in the signal frame would override the vector registers that the oracle sets.
-	char *const argv[] = {"qemu-aarch64", "-cpu", "max,sve=off,sme=off",
-			      "build/tests/isa/oracle", NULL};
+	char *const argv[] = {"qemu-aarch64", "-cpu", "max", "build/tests/isa/oracle", NULL};
 	posix_spawn_file_actions_t actions;
 	int to[2], from[2];
 	pid_t pid;
@@ -197,7 +195,25 @@ struct batch {
 	struct oracle_case before[ORACLE_BATCH], ours[ORACLE_BATCH], theirs[ORACLE_BATCH];
 };
 
-static void fill_batch(struct rng *rng, uint32_t form, struct batch *batch)
+// Each octal digit of `index` picks one source. Random operands seldom meet in these combinations.
+static void choose_float_corner(struct rng *rng, uint32_t index, const struct insn *insn,
+				struct cpu *cpu)
+{
+	// Zero, infinity, both kinds of NaN, just under 1, and the ends of the finite ranges.
+	static const uint64_t corners[2][8] = {
+		{0, 0x7f800000, 0x7fc00123, 0x7f800456, 0x3f7fffff, 0x00800000, 0x7f7fffff, 1},
+		{0, 0x7ff0000000000000, 0x7ff8012300000000, 0x7ff0045600000000, 0x3fefffffffffffff,
+		 0x0010000000000000, 0x7fefffffffffffff, 1},
+	};
+	const uint8_t sources[] = {insn->rn, insn->rm, insn->ra};
+	const bool is_double = insn->word >> 22 & 1;
+
+	for (uint32_t i = 0; i < COUNT_OF(sources); i++, index /= 8)
+		cpu->v[sources[i]][0] = corners[is_double][index % 8] |
+					(uint64_t)rng_below(rng, 2) << (is_double ? 63 : 31);
+}
+
+static void fill_batch(struct rng *rng, uint32_t form, uint32_t round, struct batch *batch)
 {
 	for (uint32_t i = 0; i < ORACLE_BATCH;) {
 		const struct insn insn = runnable_insn(rng, form), lead = leading_insn(rng, &insn);
@@ -206,6 +222,8 @@ static void fill_batch(struct rng *rng, uint32_t form, struct batch *batch)
 		scramble(rng, &m);
 		for (uint32_t repeat = 0; repeat < CASES_PER_WORD; repeat++, i++) {
 			choose_operands(rng, &insn, &m);
+			if (round % 4 >= 2 && isa_forms[form].category == ISA_CAT_FLOAT)
+				choose_float_corner(rng, round * ORACLE_BATCH + i, &insn, &m.cpu);
 			batch->before[i] = batch->theirs[i] = to_case(lead.word, insn.word, &m);
 			step(&lead, &m);
 			step(&insn, &m);
@@ -221,7 +239,7 @@ static bool form_agrees(const struct oracle *oracle, uint32_t form, struct batch
 	struct rng rng = {rng_derive(1, form)};
 
 	for (uint32_t round = 0; round < batches * DEPTH; round++) {
-		fill_batch(&rng, form, batch);
+		fill_batch(&rng, form, round, batch);
 		oracle_run(oracle, batch->theirs);
 		for (uint32_t i = 0; i < ORACLE_BATCH; i++) {
 			if (memcmp(&batch->ours[i], &batch->theirs[i], sizeof(batch->ours[i])) == 0)
