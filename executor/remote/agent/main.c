@@ -3,32 +3,19 @@
 //
 // It reads requests from standard input and answers on standard output, and opens no socket. A
 // terminal is put in raw mode. Standard error gets usage errors only; all others go to the host.
-// It serves one host after another, and exits with 0 at the end of its input, 2 on bad usage and 4
-// without memory. Signals have their default effects.
+// It serves one host after another. It exits with 0 at the end of its input or after three Ctrl-C
+// on a terminal, with 2 on bad usage and with 4 without memory. Signals have their default effects.
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <termios.h>
 #include <unistd.h>
 
-#include "executor/remote/server.h"
+#include "executor/remote/agent/line.h"
 
 #define USAGE                                                                                      \
 	"Usage: assay-agent [--executor kernel|user|sim]\n"                                        \
 	"Serves an executor to assay through standard input and output. Name it in\n"              \
 	"executor_command, with `executor: remote`. The default executor is kernel.\n"
-
-static bool stream_read(struct link *link, void *data, size_t size)
-{
-	(void)link;
-	return fread(data, 1, size, stdin) == size;
-}
-
-static bool stream_write(struct link *link, const void *data, size_t size)
-{
-	(void)link;
-	return fwrite(data, 1, size, stdout) == size;
-}
 
 static server_opener *find_executor(const char *name)
 {
@@ -66,33 +53,21 @@ static server_opener *parse_arguments(int argc, char **argv)
 	exit(option == 'V' || option == 'h' ? STATUS_OK : STATUS_BAD_INPUT);
 }
 
-// A serial line must pass every byte as it is.
-static void make_raw(int descriptor)
-{
-	struct termios mode;
-
-	if (tcgetattr(descriptor, &mode))
-		return;
-	cfmakeraw(&mode);
-	tcsetattr(descriptor, TCSAFLUSH, &mode);
-}
-
 int main(int argc, char **argv)
 {
 	server_opener *open = parse_arguments(argc, argv);
-	struct link link = {stream_read, stream_write};
 	struct server *server = malloc(sizeof(*server));
+	struct line line;
 
 	if (!server) {
 		perror("assay-agent");
 		return STATUS_INTERNAL;
 	}
-	setvbuf(stdout, NULL, _IONBF, 0);
-	make_raw(STDIN_FILENO);
-	make_raw(STDOUT_FILENO);
-	server_start(server, &link, open);
-	while (server_run(server))
+	line_open(&line, server);
+	server_start(server, &line.link, open);
+	while (server_run(server) || line.stalled)
 		continue;
+	line_close(&line);
 	free(server);
 	return STATUS_OK;
 }

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sets the core up at the exception level in which the image starts: EL1, EL2 or EL3.
+#ifndef ASSAY_EXECUTOR_BAREMETAL_CPU_H
+#define ASSAY_EXECUTOR_BAREMETAL_CPU_H
+
+#include "isa/sandbox.h"
+
+// start.S calls it with the MMU off. It turns on the vectors, FP, the counters, the MMU and caches.
+void cpu_init(void);
+
+// Maps the sandbox a second time, between unmapped pages, and gives the faulty page there the
+// protection in `page`, an enum page_fault. Gives that address, which equals the first modulo 2
+// MiB.
+uint64_t cpu_map_sandbox(const void *sandbox, uint32_t page);
+
+// The syndrome and the address of the last exception.
+void cpu_last_exception(uint64_t *syndrome, uint64_t *pc);
+
+// main.c has these, for start.S.
+_Noreturn void image_main(void);
+_Noreturn void image_crash(void);
+
+#endif

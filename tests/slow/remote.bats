@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# Links that fail in the middle of a campaign, and a real sshd.
+# shellcheck disable=SC2016 # the commands are for another shell
+
+load ../cli/common
+load ../cli/remote
+
+CAMPAIGN=(-t "$ROOT/tests/litmus/branch.asm" -i 10 --seed 1 -n 4 --nonstop)
+
+teardown() {
+	[ -z "${sshd-}" ] || kill "$sshd"
+}
+
+# Runs the campaign whole, and then over a link that turns into the given shell command after four
+# fifths of the agent's bytes. The run must end with `message`, and --resume must complete it.
+fails_late() {
+	local agent="${AGENT[*]@Q} --executor sim" message=$2
+	through bash -c "if [ -e cut ]; then exec < <(exec $agent); stdbuf -o0 head -c \$(< cut); $1; \
+		else $agent | tee answers; fi"
+	REMOTE+=(--set "executor_timeout=${3:-60}")
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w whole
+	echo $(($(wc -c < answers) * 4 / 5)) > cut
+	run -3 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w broken
+	[[ $output == *"$message"* ]]
+	# Findings were kept, and each is one that the whole campaign has.
+	findings_of broken > kept
+	run -1 grep -vxFf <(findings_of whole) kept
+	rm cut
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w broken --resume
+	[ "$(findings_of broken)" = "$(findings_of whole)" ]
+}
+
+@test "a dropped link ends the campaign and loses nothing" {
+	fails_late 'exit 255' 'link to the agent dropped: bash exited with status 255'
+}
+
+@test "so does a dead agent" {
+	fails_late 'kill -9 $$' 'bash was killed by signal 9'
+}
+
+@test "so does a silent agent, after executor_timeout" {
+	fails_late 'trap "" TERM; exec sleep 600' 'the agent was silent for 5 s' 5
+}
+
+@test "so does a corrupt frame" {
+	fails_late 'printf x; exec cat' 'a frame from the agent was corrupt'
+}
+
+@test "a command that only chatters is given up after executor_timeout" {
+	through bash -c 'while echo "login:"; do sleep 0.1; done'
+	run -3 timeout 60 "${ASSAY[@]}" fuzz "${REMOTE[@]}" --set executor_timeout=1
+	[[ $output == *"no agent answered"*"for 1 s"* ]]
+}
+
+@test "an interrupt ends the wait for an agent, and the agent" {
+	through bash -c 'echo $$ > pid; sleep 0.5; kill -TERM $PPID; exec sleep 600'
+	run -130 assay fuzz "${REMOTE[@]}" --set executor_timeout=600
+	run ! kill -0 "$(< pid)"
+}
+
+@test "1,000 programs agree with the model through a pipe" {
+	through "${AGENT[@]}" --executor sim
+	run -0 --separate-stderr assay fuzz "${REMOTE[@]}" --set fuzzer=architectural -n 1000 -i 2 \
+		--seed 1 --json
+	jq -e '.test_cases == 1000' <<< "$output"
+}
+
+@test "the agent refuses to fuzz for leaks on a core whose cache does not answer" {
+	through "${AGENT[@]}" --executor sim
+	run -3 assay fuzz "${REMOTE[@]}" -n 1 \
+		--set "executor_cpu_profile=$(profile broken branch 'defects: [flush-ignored]')" \
+		--set executor_mode=F+R
+}
+
+# Starts an sshd on a loopback port that is free, for this user's new key alone.
+start_sshd() {
+	ssh-keygen -q -t ed25519 -N '' -f host_key
+	ssh-keygen -q -t ed25519 -N '' -f user_key
+	# Debian's sshd wants this folder when root runs it, and makes it only as a service.
+	[ "$(id -u)" != 0 ] || mkdir -p /run/sshd
+	for _ in 1 2 3 4 5; do
+		port=$((20000 + RANDOM % 10000))
+		/usr/sbin/sshd -D -f /dev/null -E "$PWD/sshd.log" -h "$PWD/host_key" \
+			-o "ListenAddress=127.0.0.1:$port" -o "AuthorizedKeysFile=$PWD/user_key.pub" \
+			-o "PidFile=$PWD/sshd.pid" -o StrictModes=no -o PasswordAuthentication=no \
+			-o KbdInteractiveAuthentication=no 3>&- &
+		sshd=$!
+		until [ -s sshd.pid ] || ! kill -0 "$sshd" 2> /dev/null; do sleep 0.05; done
+		[ ! -s sshd.pid ] || break
+	done
+	[ -s sshd.pid ]
+	echo "[127.0.0.1]:$port $(< host_key.pub)" > known_hosts
+	SSH=(ssh -F /dev/null -T -p "$port" -i user_key -o BatchMode=yes -o IdentitiesOnly=yes
+		-o IdentityAgent=none -o UserKnownHostsFile=known_hosts 127.0.0.1)
+}
+
+@test "the agent works through sshd, and a cut connection is reported" {
+	start_sshd
+	run -1 assay fuzz --set executor=sim "${CAMPAIGN[@]}" -w local
+	through "${SSH[@]}" "echo Welcome; ${AGENT[*]@Q} --executor sim"
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w remote
+	[ "$(findings_of local)" = "$(findings_of remote)" ]
+	# The shell's parent is the sshd process of this one connection.
+	through "${SSH[@]}" "${AGENT[*]@Q} --executor sim | { stdbuf -o0 head -c 3000; kill \$PPID; }"
+	run -3 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w cut
+	[[ $output == *"dropped: ssh exited with status 255"* ]]
+}
