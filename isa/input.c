@@ -39,6 +39,9 @@ static uint64_t special_or(uint64_t value, uint32_t chance, uint64_t random)
 	return roll < 2 * chance ? ~0ULL : value;
 }
 
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
 void input_fill(struct input *input, const struct input_seed *seed)
 {
 	const uint32_t bits = seed->entropy_bits < 32 ? seed->entropy_bits : 32;

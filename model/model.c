@@ -101,8 +101,10 @@ static bool prepare_op(struct model *model, uint32_t word, struct error *error)
 		model->return_sites.words[model->return_sites.count++] = (uint16_t)(word + 1);
 	if (op->action != ACTION_CONDITIONAL && op->action != ACTION_JUMP)
 		return true;
-	op->target = word + (uint32_t)(insn->imm / 4);
-	return op->target <= model->count ||
+	const uint32_t target = word + (uint32_t)(insn->imm / 4);
+
+	op->target = (uint16_t)target;
+	return target <= model->count ||
 	       fail_at(error, STATUS_BAD_INPUT, word,
 		       "the branch leaves the program; to end it, branch to .test_case_exit");
 }
@@ -150,6 +152,8 @@ bool model_load(struct model *model, const struct program *program,
 	if (indirect)
 		declare_targets(model, program);
 	place_macros(model, program);
+	stretches_find(model);
+	model->coverage = NULL;
 	return true;
 }
 
@@ -178,6 +182,13 @@ static void save_final_state(const struct model *model, struct final_state *fina
 	memory_dump(&model->memory, final->memory);
 }
 
+static void adopt_coverage(struct model *model, const struct coverage *coverage)
+{
+	model->coverage = coverage;
+	for (uint32_t word = 0; word < model->count; word++)
+		model->ops[word].covered = 0;
+}
+
 bool model_trace(struct model *model, const struct input *input,
 		 const struct trace_request *request, struct trace *trace, struct error *error)
 {
@@ -186,6 +197,8 @@ bool model_trace(struct model *model, const struct input *input,
 	*trace = (struct trace){0};
 	if (request->log)
 		request->log->count = 0;
+	if (request->coverage && request->coverage != model->coverage)
+		adopt_coverage(model, request->coverage);
 	model->request = request;
 	model->trace = trace;
 	model->error = error;

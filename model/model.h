@@ -76,7 +76,8 @@ struct access_log {
 	size_t capacity;
 };
 
-// The forms that ran, by index in isa_forms. Tracing only adds to it.
+// The forms that ran, by index in isa_forms. Tracing only adds to it, and adds each word once
+// between two calls of model_load().
 struct coverage {
 	uint64_t architectural[ISA_MAX_FORMS / 64];
 	uint64_t speculative[ISA_MAX_FORMS / 64];

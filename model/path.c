@@ -14,13 +14,13 @@ const char *const execution_clause_names[EXECUTION_CLAUSE_COUNT] = {
 
 struct path {
 	uint64_t poison;      // the registers that wait for a faulting instruction
-	uint64_t *covered;    // the half of the request's coverage for this path, or NULL
 	uint32_t first;	      // its first step
 	uint32_t deadline;    // the step at which the window closes
 	uint32_t fence;	      // no load misses a store before this step
 	uint32_t hidden_from; // the oldest store that its loads may miss
 	uint32_t toggled;     // the store whose hiding or showing began it
 	uint32_t origin;
+	uint8_t covers; // enum covered: the half of the request's coverage for this path, or 0
 	uint8_t depth;
 	uint8_t clauses;
 };
@@ -53,10 +53,9 @@ static bool may_fork(const struct model *model, const struct path *path, uint32_
 static struct path child_of(const struct model *model, const struct path *parent, uint32_t clause,
 			    uint32_t cause, uint32_t opens)
 {
-	struct coverage *coverage = model->request->coverage;
 	struct path child = *parent;
 
-	child.covered = coverage ? coverage->speculative : NULL;
+	child.covers = parent->covers ? COVERED_SPECULATIVE : 0;
 	child.first = model->step_count;
 	child.deadline = smaller(parent->depth ? parent->deadline : STEP_CAPACITY,
 				 (uint64_t)opens + model->request->contract->window);
@@ -125,18 +124,38 @@ static uint64_t fork_bypasses(struct model *model, const struct path *path, uint
 	return exposed | model->ops[word].insn.address_reads;
 }
 
-static inline struct step *begin_step(struct model *model, const struct path *path, uint32_t word)
+// A computation's mark speaks for the rest of its stretch too.
+static void cover(struct model *model, const struct path *path, uint32_t word, uint32_t length)
 {
-	struct step *step = &model->steps[model->step_count++];
-	const uint32_t form = model->ops[word].insn.form;
+	struct coverage *coverage = model->request->coverage;
+	uint64_t *forms = path->depth ? coverage->speculative : coverage->architectural;
+
+	for (struct op *op = &model->ops[word]; op < &model->ops[word + length]; op++) {
+		forms[op->insn.form / 64] |= 1ULL << (op->insn.form % 64);
+		if (op->action != ACTION_COMPUTE || op->stretch_end == word + length)
+			op->covered |= path->covers;
+	}
+}
+
+static inline struct step *begin_steps(struct model *model, const struct path *path, uint32_t word,
+				       uint32_t length)
+{
+	model->step_count += length;
+	struct step *step = &model->steps[model->step_count - 1];
 
 	step->exposed = 0;
 	step->word = (uint16_t)word;
+	step->length = (uint8_t)length;
 	step->flags = 0;
-	if (path->covered)
-		path->covered[form / 64] |= 1ULL << (form % 64);
-	observe_pc(model, word);
+	if (path->covers & ~model->ops[word].covered)
+		cover(model, path, word, length);
+	observe_pcs(model, word, length);
 	return step;
+}
+
+static inline struct step *begin_step(struct model *model, const struct path *path, uint32_t word)
+{
+	return begin_steps(model, path, word, 1);
 }
 
 static uint32_t refuse_fault(struct model *model, uint32_t word, uint32_t fault)
@@ -450,15 +469,31 @@ static uint32_t run_barrier(struct model *model, struct path *path, uint32_t wor
 	return word + 1;
 }
 
+// Past a fault each op runs alone, since it may have to wait for the faulting one.
+static inline uint32_t run_stretch(struct model *model, const struct path *path, uint32_t word)
+{
+	const struct op *ops = model->ops;
+	const bool every = model->request->final;
+	const uint32_t room = path->clauses & CLAUSE_DELAYED_EXCEPTION
+				      ? 1
+				      : smaller(UINT8_MAX, path->deadline - model->step_count);
+	const uint32_t end = smaller(ops[word].stretch_end, word + room);
+
+	begin_steps(model, path, word, end - word);
+	while ((word = every ? word : ops[word].next_live) < end) {
+		set_pc(model, word);
+		isa_step(&ops[word++].insn, &model->cpu, NULL);
+	}
+	set_pc(model, end);
+	return end;
+}
+
 static inline uint32_t run_op(struct model *model, struct path *path, uint32_t word)
 {
 	const struct op *op = &model->ops[word];
 
-	if (op->action == ACTION_COMPUTE) {
-		begin_step(model, path, word);
-		isa_step(&op->insn, &model->cpu, NULL);
-		return word + 1;
-	}
+	if (op->action == ACTION_COMPUTE)
+		return run_stretch(model, path, word);
 	switch (op->action) {
 	case ACTION_ACCESS:
 		return run_access(model, path, word, false);
@@ -500,9 +535,8 @@ static void walk(struct model *model, struct path *path, uint32_t word)
 
 void path_run_program(struct model *model)
 {
-	struct coverage *coverage = model->request->coverage;
 	struct path path = {
-		.covered = coverage ? coverage->architectural : NULL,
+		.covers = model->request->coverage ? COVERED_ARCHITECTURAL : 0,
 		.deadline = MODEL_MAX_STEPS,
 		.hidden_from = MEMORY_NO_STEP,
 		.toggled = MEMORY_NO_STEP,

@@ -7,7 +7,7 @@
 
 #include "model/model.h"
 
-#define REFERENCE_MAX_ACCESSES 100000
+#define REFERENCE_MAX_ACCESSES 500000
 
 struct reference_result {
 	uint64_t hash; // equal for two inputs exactly when the model's is

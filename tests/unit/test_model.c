@@ -168,10 +168,17 @@ START_TEST(a_load_may_miss_consecutive_overlapping_and_pair_stores)
 	PROGRAM(STORE(0, 8), STORE(1, 8), LOAD(2, 8), TOUCH(2));
 	ck_assert_str_eq(accesses(CLAUSE_BPAS), "8 8 ??8 ??1008 ?8 ?100 8 200");
 	ck_assert_uint_eq(seen.items[2].origin, 1);
-	PROGRAM(STORE(0, 8), STRB(ISA_ZERO, 9), LOAD(2, 8), TOUCH(2));
-	ck_assert_str_eq(accesses(CLAUSE_BPAS), "8 9 ??8 ??1008 ?8 ?100 ?8 ?8 8 0");
+	input.x[3] = 0x40;
+	PROGRAM(STORE(0, 8), STRB(3, 8), LOAD(2, 8), TOUCH(2));
+	ck_assert_str_eq(accesses(CLAUSE_BPAS), "8 8 ??8 ??1008 ?8 ?100 ?8 ?1040 8 140");
 	PROGRAM(STP(0, 1, 8), LOAD(2, 16), TOUCH(2));
 	ck_assert_str_eq(accesses(CLAUSE_BPAS), "8 ?10 ?1010 10 200");
+}
+
+START_TEST(each_load_on_a_path_decides_for_itself)
+{
+	PROGRAM(STORE(0, 8), LOAD(1, 8), LOAD(2, 8), TOUCH(2));
+	ck_assert_str_eq(accesses(CLAUSE_BPAS), "8 ?8 ??8 ??100 ?8 ?1008 8 ?8 ?1008 8 100");
 }
 
 START_TEST(the_window_of_a_bypass_opens_at_the_store)
@@ -404,6 +411,7 @@ void unit_tests(TCase *tests)
 	tcase_add_test(tests, barriers_end_what_they_should_and_no_more);
 	tcase_add_test(tests, a_load_after_ssbb_sees_the_store_that_its_path_missed);
 	tcase_add_test(tests, a_load_may_miss_consecutive_overlapping_and_pair_stores);
+	tcase_add_test(tests, each_load_on_a_path_decides_for_itself);
 	tcase_add_test(tests, the_window_of_a_bypass_opens_at_the_store);
 	tcase_add_test(tests, clauses_combine);
 	tcase_add_test(tests, overwritten_bytes_are_tainted_only_if_a_load_can_miss_the_store);
