@@ -15,6 +15,7 @@ struct channel {
 	double false_touch;	    // how often an untouched line reads as touched
 	double missed_touch;	    // and a loaded line as untouched
 	uint32_t period; // lines this far apart look the same: SANDBOX_LINES unless sets alias
+	char passed_over[256]; // why `auto` did not take the best probe; empty if it did
 };
 
 // A sample as the analyzer sees it: 0 for an untouched line, and more the stronger the touch. With
@@ -28,7 +29,7 @@ struct executor *executor_open(const struct executor_options *options, struct er
 void executor_close(struct executor *executor);
 
 // Checks the counters, chooses the probe, and proves that each line's touch shows. If it cannot,
-// the error is STATUS_CANNOT_MEASURE and names the cause.
+// the error is STATUS_CANNOT_MEASURE and names the cause. A second call does nothing.
 bool executor_calibrate(struct executor *executor, struct error *error);
 
 // The canary: a short check that input-dependent loads still show, and untouched lines do not.
@@ -48,5 +49,15 @@ bool machine_simulated(const struct machine *machine);
 
 // One line for people, such as "cortex-a76 (simulated)" or "Cortex-A72 r0p3 at EL1 (gem5)".
 void machine_describe(const struct machine *machine, char *text, size_t size);
+
+// Likewise, such as "F+R with the event probe (L1D_CACHE_REFILL) in 2 passes".
+void channel_describe(const struct channel *channel, char *text, size_t size);
+
+// An event's architectural name, or else its number.
+struct event_label {
+	char text[32];
+};
+
+struct event_label event_label(uint32_t event);
 
 #endif

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/backend.h"
+
+#include "executor/core/core.h"
+
+struct backend *backend_open(const struct executor_options *options, struct error *error)
+{
+	switch (options->kind) {
+	case EXECUTOR_SIM:
+		return sim_open(options, error);
+	case EXECUTOR_KERNEL:
+		return kernel_open(options, error);
+	case EXECUTOR_USER:
+		return user_open(options, error);
+	default:
+		return remote_open(options, error);
+	}
+}
+
+bool backend_fail(const struct core_failure *failure, struct error *error)
+{
+	char text[CORE_TEXT_BYTES] = {0};
+
+	for (size_t i = 0; i < sizeof(text) - 1 && failure->text[i]; i++) {
+		const char c = failure->text[i];
+
+		text[i] = (char)(c >= ' ' && c <= '~' ? c : '?');
+	}
+	if (failure->status == CORE_BAD_PROGRAM)
+		return fail_at(error, STATUS_BAD_INPUT,
+			       failure->word < PROGRAM_MAX_WORDS ? failure->word : ERROR_NO_WORD,
+			       "%s", text);
+	if (failure->status == CORE_BAD_REQUEST)
+		return fail(error, STATUS_INTERNAL, "the executor refused a request: %s", text);
+	return fail(error, STATUS_CANNOT_MEASURE, "%s", text);
+}

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds the cheapest way of measuring that shows every line, or says why there is none.
+#include <stdio.h>
+
+#include "executor/core/core.h"
+#include "executor/private.h"
+
+#define USABLE_ERRORS 0.45 // the two rates together; a coin gives 1
+#define CLEAN_MISSES 0.01
+#define CLEAN_FALSE_TOUCHES 0.005
+#define CANARY_ERRORS 0.75
+#define CANARY_TRIES 8
+
+#define explain(result, ...) snprintf((result)->cause, sizeof((result)->cause), __VA_ARGS__)
+
+struct effort {
+	uint8_t passes;
+	uint8_t rounds;
+};
+
+// Cheapest first. Passes get past a prefetcher, and rounds past a replacement that is not LRU.
+static const struct effort flushing[] = {{1, 0}, {2, 0}, {4, 0}, {8, 0}, {0, 0}};
+static const struct effort evicting[] = {{1, 1},  {1, 2},  {2, 1},  {1, 4},  {2, 2},
+					 {1, 8},  {2, 4},  {1, 16}, {2, 8},  {4, 4},
+					 {2, 16}, {4, 16}, {8, 4},  {8, 16}, {0, 0}};
+
+static bool evicts(uint32_t mode)
+{
+	return mode == MODE_PRIME_PROBE || mode == MODE_EVICT_RELOAD;
+}
+
+static double errors(const struct trial *trial)
+{
+	return trial->false_touch + trial->missed_touch;
+}
+
+static bool usable(const struct trial *trial)
+{
+	return !trial->blind_lines && errors(trial) <= USABLE_ERRORS;
+}
+
+static bool clean(const struct trial *trial)
+{
+	return usable(trial) && trial->missed_touch <= CLEAN_MISSES &&
+	       trial->false_touch <= CLEAN_FALSE_TOUCHES;
+}
+
+// Noise is there at any effort, so a dearer trial must be clearly better.
+static bool worth_its_cost(const struct trial *dearer, const struct trial *best)
+{
+	if (usable(dearer) != usable(best))
+		return usable(dearer);
+	return errors(dearer) < (usable(best) ? 0.6 : 1) * errors(best);
+}
+
+static bool climb(struct executor *executor, struct measure_setup setup, struct trial *best,
+		  struct error *error)
+{
+	const struct effort *first = evicts(setup.mode) ? evicting : flushing;
+
+	for (const struct effort *effort = first; effort->passes; effort++) {
+		struct trial trial;
+
+		setup.passes = effort->passes;
+		setup.rounds = effort->rounds;
+		if (!trial_run(executor, &setup, &trial, error))
+			return false;
+		if (effort == first || worth_its_cost(&trial, best))
+			*best = trial;
+		if (clean(&trial))
+			break;
+	}
+	return true;
+}
+
+static void blame_preparation(const struct trial *trial, struct probe_result *result)
+{
+	const struct cache_geometry *l1d = &trial->setup.l1d;
+
+	if (evicts(trial->setup.mode))
+		explain(result,
+			"the eviction sets do not fill the cache, though flushing works: the L1D "
+			"may not be %u KiB in %u ways. Set executor_l1d, or use `executor_mode: "
+			"F+R`",
+			l1d->size_kib, l1d->ways);
+	else
+		explain(result,
+			"the flush does not work: untouched lines still hit after DC CIVAC, "
+			"though eviction makes them miss. Use `executor_mode: E+R`");
+}
+
+static void blame_probe(const struct machine *machine, const struct trial *trial,
+			struct probe_result *result)
+{
+	const struct event_label event = event_label(trial->setup.events[0]);
+	const bool counts = trial->setup.probe == PROBE_EVENT;
+
+	if (machine->platform == PLATFORM_QEMU)
+		explain(result, "a hit and a miss look the same: QEMU has no cache");
+	else if (trial->silent)
+		explain(result, "the counter stays 0 across cache misses%s%s",
+			counts ? ", counting " : "", counts ? event.text : "");
+	else if (counts)
+		explain(result, "%s counts the same for a hit and a miss", event.text);
+	else
+		explain(result, "a hit and a miss take the same time: there is no cache, as in an "
+				"emulator, or the counter is too coarse");
+}
+
+// If the other way of emptying the cache works with this probe, the probe is not at fault.
+static bool find_cause(struct executor *executor, const struct trial *trial,
+		       struct probe_result *result, struct error *error)
+{
+	const struct machine *machine = executor_machine(executor);
+	struct measure_setup setup = trial->setup;
+	struct trial other = {.missed_touch = 1};
+
+	if (trial->disturbed) {
+		explain(result, "most samples were disturbed: choose an idle core with "
+				"executor_taskset");
+		return true;
+	}
+	if (errors(trial) <= USABLE_ERRORS) {
+		explain(result,
+			"a touch does not show on %u of the %u lines, first on line %u: check "
+			"executor_l1d, or try another executor_mode",
+			trial->blind_lines, SANDBOX_LINES, trial->first_blind);
+		return true;
+	}
+	setup.mode = evicts(setup.mode) ? MODE_FLUSH_RELOAD : MODE_EVICT_RELOAD;
+	if (machine->modes >> setup.mode & 1 && !climb(executor, setup, &other, error))
+		return false;
+	if (usable(&other))
+		blame_preparation(trial, result);
+	else if (errors(trial) < CANARY_ERRORS)
+		explain(result,
+			"too much noise: %.0f%% of touches are missed, and %.0f%% of "
+			"untouched lines read as touched",
+			100 * trial->missed_touch, 100 * trial->false_touch);
+	else
+		blame_probe(machine, trial, result);
+	return true;
+}
+
+static bool has_event(const struct executor *executor)
+{
+	return pmu_event_support(executor_machine(executor), executor->event) != PMU_EVENT_ABSENT;
+}
+
+// What rules a probe out before any run.
+static bool available(const struct executor *executor, enum probe_kind probe,
+		      struct probe_result *result)
+{
+	const struct machine *machine = executor_machine(executor);
+	const bool no_pmu = machine->exception_level > 0 && machine->counter_bits == 0;
+
+	if (!(machine->probes >> probe & 1) && probe == PROBE_TIMER)
+		explain(result, "this machine has no generic timer");
+	else if (!(machine->probes >> probe & 1))
+		explain(result, "%s",
+			pmu_cause_text(no_pmu ? PMU_CAUSE_NO_PMU : PMU_CAUSE_NOT_HELD));
+	else if (probe == PROBE_EVENT && !has_event(executor))
+		explain(result, "the core does not implement %s, so the counter would stay 0",
+			event_label(executor->event).text);
+	return !result->cause[0];
+}
+
+static bool check_geometry(const struct executor *executor, struct error *error)
+{
+	const struct cache_geometry *l1d = &executor->l1d;
+
+	if (!l1d->size_kib || core_geometry_usable(l1d))
+		return true;
+	if (l1d->line < SANDBOX_LINE)
+		return fail(error, STATUS_CANNOT_MEASURE,
+			    "the L1D has lines of %u bytes, and the probe would miss accesses to "
+			    "lines shorter than %u. If that is not its size, set executor_l1d",
+			    l1d->line, SANDBOX_LINE);
+	return !evicts(executor->channel.setup.mode) ||
+	       fail(error, STATUS_CANNOT_MEASURE,
+		    "the harness has no eviction sets for an L1D of %u KiB in %u ways: use "
+		    "`executor_mode: F+R`, or correct the shape with executor_l1d",
+		    l1d->size_kib, l1d->ways);
+}
+
+// TSC probes nothing, so Flush+Reload proves its clock: one that cannot see a miss sees too little.
+static bool try_probe(struct executor *executor, enum probe_kind probe, bool with_event,
+		      struct trial *trial, struct probe_result *result, struct error *error)
+{
+	struct measure_setup setup = executor->plain;
+	const uint32_t mode = executor->channel.setup.mode;
+
+	*result = (struct probe_result){0};
+	if (!available(executor, probe, result))
+		return true;
+	setup.mode = mode == MODE_TIME ? MODE_FLUSH_RELOAD : mode;
+	setup.probe = probe;
+	setup.event_count = probe == PROBE_EVENT || (with_event && has_event(executor));
+	setup.events[0] = setup.event_count ? (uint16_t)executor->event : 0;
+	if (!check_geometry(executor, error) || !climb(executor, setup, trial, error))
+		return false;
+	setup.mode = mode;
+	setup.passes = mode == MODE_TIME ? 1 : trial->setup.passes;
+	setup.rounds = mode == MODE_TIME ? 1 : trial->setup.rounds;
+	result->channel = (struct channel){.setup = setup,
+					   .false_touch = trial->false_touch,
+					   .missed_touch = trial->missed_touch,
+					   .period = trial_period(&setup)};
+	result->measured = true;
+	result->works = usable(trial);
+	return result->works || find_cause(executor, trial, result, error);
+}
+
+bool executor_try_probe(struct executor *executor, enum probe_kind probe,
+			struct probe_result *result, struct error *error)
+{
+	struct trial trial;
+
+	return try_probe(executor, probe, false, &trial, result, error);
+}
+
+static bool wanted(const struct executor *executor, enum probe_kind probe)
+{
+	enum probe_kind choice = executor->wanted_probe;
+
+	if (executor->channel.setup.mode == MODE_TIME && probe == PROBE_EVENT)
+		return false;
+	if (executor->channel.setup.mode == MODE_TIME && choice == PROBE_EVENT)
+		choice = PROBE_CYCLES;
+	return choice == PROBE_AUTO || choice == probe;
+}
+
+static void note_failure(char *text, size_t size, enum probe_kind probe, const char *cause)
+{
+	const size_t used = strlen(text);
+
+	if (!strstr(text, cause))
+		snprintf(text + used, size - used, "\n  %s probe: %s", probe_kind_names[probe],
+			 cause);
+}
+
+// A counter that is held but dead is refused even under `auto`: the machine is not as it claims.
+bool executor_calibrate(struct executor *executor, struct error *error)
+{
+	char causes[sizeof(error->message)] = "";
+	struct probe_result result;
+	bool events_count;
+
+	if (executor->calibrated)
+		return true;
+	if (!executor_check_counters(executor, executor->wanted_probe, &events_count, error))
+		return false;
+	for (enum probe_kind probe = PROBE_EVENT; probe < PROBE_KIND_COUNT; probe++) {
+		if (!wanted(executor, probe))
+			continue;
+		if (!try_probe(executor, probe, events_count, &executor->proof, &result, error))
+			return false;
+		if (result.works) {
+			executor->channel = result.channel;
+			snprintf(executor->channel.passed_over, sizeof(result.channel.passed_over),
+				 "%.*s", (int)strcspn(causes + 3, "\n"), causes + 3);
+			executor->calibrated = true;
+			return true;
+		}
+		note_failure(causes, sizeof(causes), probe, result.cause);
+	}
+	return fail(error, STATUS_CANNOT_MEASURE, "cannot tell a cache hit from a miss in %s:%s",
+		    measure_mode_names[executor->channel.setup.mode], causes);
+}
+
+// One good try is enough: a burst of noise passes, and a dead channel does not.
+bool executor_check(struct executor *executor, struct error *error)
+{
+	if (!executor_calibrate(executor, error))
+		return false;
+	struct trial trial = executor->proof;
+
+	for (uint32_t i = 0; i < CANARY_TRIES; i++) {
+		if (!trial_repeat(executor, &trial, error))
+			return false;
+		if (errors(&trial) < CANARY_ERRORS)
+			return true;
+	}
+	if (trial.disturbed)
+		return fail(error, STATUS_CANNOT_MEASURE,
+			    "every run of the canary was disturbed: choose an idle core with "
+			    "executor_taskset");
+	return fail(
+		error, STATUS_CANNOT_MEASURE,
+		"the channel has stopped working: %.0f%% of the canary's loads do not show, and "
+		"%.0f%% of untouched lines read as touched. Run `assay doctor`",
+		100 * trial.missed_touch, 100 * trial.false_touch);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Reads the report of the counter checks, and puts its causes into words.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "executor/private.h"
+
+static const char *const causes[PMU_CAUSE_COUNT] = {
+	[PMU_CAUSE_NONE] = "",
+	[PMU_CAUSE_NO_PMU] = "the core has no PMUv3: in a virtual machine, turn the virtual PMU on",
+	[PMU_CAUSE_NOT_HELD] =
+		"assay holds no such counter: stop other profilers on this core, and for "
+		"`executor: user` set the sysctl kernel.perf_user_access to 1",
+	[PMU_CAUSE_READ_ONLY] = "at EL0 the counters can only be read",
+	[PMU_CAUSE_UNAVAILABLE] = "this core or executor lacks what the check needs",
+	[PMU_CAUSE_TRAPPED] =
+		"a hypervisor or the firmware traps the access (MDCR_EL2.TPM or MDCR_EL3.TPM): "
+		"run on the host, or turn the virtual PMU on",
+	[PMU_CAUSE_DISABLED] = "PMCR_EL0.E or PMCNTENSET_EL0 does not stay set: a hypervisor "
+			       "ignores the PMU, so run on the host",
+	[PMU_CAUSE_EL2_FILTER] =
+		"the EL2 filter bit (NSH) is clear, so nothing is counted at EL2: boot the "
+		"kernel at EL1 with kvm-arm.mode=nvhe",
+	[PMU_CAUSE_EL2_PROHIBITED] = "MDCR_EL2.HPMD prohibits counting events at EL2: boot the "
+				     "kernel at EL1 with kvm-arm.mode=nvhe",
+	[PMU_CAUSE_EL2_RESERVED] =
+		"MDCR_EL2.HPMN reserves the counter for EL2, and MDCR_EL2.HPME leaves it off: "
+		"boot the kernel at EL1 with kvm-arm.mode=nvhe",
+	[PMU_CAUSE_EL2_CYCLES] = "MDCR_EL2.HCCD prohibits counting cycles at EL2: boot the kernel "
+				 "at EL1 with kvm-arm.mode=nvhe",
+	[PMU_CAUSE_SECURE] = "MDCR_EL3.SPME or SCCD prohibits counting in Secure state: start "
+			     "the image at a lower exception level",
+	[PMU_CAUSE_STUCK] = "it is enabled, and no register says why it does not count",
+	[PMU_CAUSE_OUT_OF_BOUNDS] = "the value is outside its bounds: stop other profilers on this "
+				    "core, or leave the virtual machine",
+};
+
+const char *pmu_cause_text(enum pmu_cause cause)
+{
+	return causes[cause];
+}
+
+static bool well_formed(const struct pmu_report *report)
+{
+	if (report->check_count > PMU_REPORT_CHECKS)
+		return false;
+	for (uint32_t i = 0; i < report->check_count; i++) {
+		const struct pmu_check *check = &report->checks[i];
+
+		if (check->kind >= PMU_CHECK_KIND_COUNT || check->counter > PMU_CYCLE_COUNTER ||
+		    check->result >= PMU_RESULT_COUNT || check->cause >= PMU_CAUSE_COUNT)
+			return false;
+	}
+	return true;
+}
+
+bool executor_inspect(struct executor *executor, bool thorough, struct pmu_report *report,
+		      struct error *error)
+{
+	if (!executor->backend->ops->inspect(executor->backend, thorough, report, error))
+		return false;
+	return well_formed(report) || fail(error, STATUS_CANNOT_MEASURE,
+					   "the executor's report of its counters is malformed");
+}
+
+static bool fail_counter(const struct pmu_check *check, struct error *error)
+{
+	const bool cycles = check->counter == PMU_CYCLE_COUNTER;
+	char counter[64] = "the cycle counter (PMCCNTR_EL0)";
+	char symptom[96] = "stays 0";
+
+	if (!cycles)
+		snprintf(counter, sizeof(counter), "the event counter (PMEVCNTR%u_EL0)",
+			 check->counter);
+	if (check->cause == PMU_CAUSE_TRAPPED)
+		snprintf(symptom, sizeof(symptom), "cannot be read");
+	else if (check->value)
+		snprintf(symptom, sizeof(symptom),
+			 "counts %" PRIu64 ", not %" PRIu64 " to %" PRIu64 ",", check->value,
+			 check->low, check->high);
+	return fail(error, STATUS_CANNOT_MEASURE,
+		    "%s %s over a loop of known length: %s. `executor_probe: %s` does without it",
+		    counter, symptom, causes[check->cause], cycles ? "timer" : "cycles");
+}
+
+bool executor_check_counters(struct executor *executor, enum probe_kind probe, bool *events_count,
+			     struct error *error)
+{
+	struct pmu_report report;
+
+	*events_count = false;
+	if (!executor_inspect(executor, false, &report, error))
+		return false;
+	for (uint32_t i = 0; i < report.check_count; i++) {
+		const struct pmu_check *check = &report.checks[i];
+		const bool cycles = check->counter == PMU_CYCLE_COUNTER;
+		const bool needed = probe != PROBE_TIMER && (cycles || probe != PROBE_CYCLES);
+
+		if (check->result == PMU_FAILED && needed)
+			return fail_counter(check, error);
+		*events_count |= !cycles && check->result == PMU_PASSED;
+	}
+	return true;
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "executor/core/core.h"
+#include "executor/private.h"
+
+// The user's word counts most, then the core's, then its manual's.
+static struct cache_geometry known_geometry(const struct executor_options *options,
+					    const struct machine *machine)
+{
+	struct cache_geometry l1d = options->l1d.size_kib ? options->l1d : machine->l1d;
+
+	if (!l1d.size_kib)
+		identify_cache(machine->midr, &l1d);
+	return l1d;
+}
+
+static struct measure_setup plain_setup(const struct executor_options *options,
+					const struct machine *machine,
+					const struct cache_geometry *l1d)
+{
+	return (struct measure_setup){
+		.mode = MODE_TIME,
+		.probe = machine->probes >> PROBE_CYCLES & 1 ? PROBE_CYCLES : PROBE_TIMER,
+		.passes = 1,
+		.flags = (options->block_store_bypass ? SETUP_BLOCK_STORE_BYPASS : 0U) |
+			 (options->dit ? SETUP_DIT : 0U),
+		.page = options->page,
+		.faults = options->faults,
+		.l1d = core_geometry_usable(l1d) ? *l1d : (struct cache_geometry)CORE_COMMON_L1D,
+	};
+}
+
+struct executor *executor_open(const struct executor_options *options, struct error *error)
+{
+	struct backend *backend = backend_open(options, error);
+	struct executor *executor = backend ? calloc(1, sizeof(*executor)) : NULL;
+
+	if (backend && !executor) {
+		backend->ops->close(backend);
+		(void)fail_memory(error);
+	}
+	if (!executor)
+		return NULL;
+	executor->backend = backend;
+	executor->wanted_probe = options->probe;
+	executor->event = options->event;
+	executor->l1d = known_geometry(options, &backend->machine);
+	executor->plain = plain_setup(options, &backend->machine, &executor->l1d);
+	executor->channel.setup = executor->plain;
+	executor->channel.setup.mode = options->mode;
+	executor->channel.period = SANDBOX_LINES;
+	return executor;
+}
+
+void executor_close(struct executor *executor)
+{
+	if (!executor)
+		return;
+	executor->backend->ops->close(executor->backend);
+	free(executor);
+}
+
+bool executor_run_with(struct executor *executor, const struct measure_setup *setup,
+		       const struct batch *batch, struct error *error)
+{
+	struct batch part = *batch;
+
+	for (uint32_t left = batch->run_count; left; left -= part.run_count) {
+		part.run_count = left < BATCH_MAX_RUNS ? left : BATCH_MAX_RUNS;
+		if (!executor->backend->ops->run(executor->backend, setup, &part, error))
+			return false;
+		const uint32_t samples = core_sample_count(part.order, part.run_count);
+
+		executor->runs += (uint64_t)part.run_count * setup->passes;
+		part.reseed = 0;
+		part.order += part.run_count;
+		if (samples)
+			part.samples += samples;
+		if (part.finals)
+			part.finals += samples;
+	}
+	return true;
+}
+
+bool executor_run(struct executor *executor, const struct batch *batch, struct error *error)
+{
+	return executor_run_with(executor,
+				 executor->calibrated ? &executor->channel.setup : &executor->plain,
+				 batch, error);
+}
+
+void executor_footprint(const struct executor *executor, const struct sample *sample,
+			struct footprint *footprint)
+{
+	if (executor->calibrated && executor->channel.setup.mode != MODE_TIME)
+		scale_read(&executor->proof.scale, sample, footprint);
+	else
+		memset(footprint, 0, sizeof(*footprint));
+}
+
+const struct machine *executor_machine(const struct executor *executor)
+{
+	return &executor->backend->machine;
+}
+
+const struct channel *executor_channel(const struct executor *executor)
+{
+	return &executor->channel;
+}
+
+struct measure_setup executor_plain_setup(const struct executor *executor)
+{
+	return executor->plain;
+}
+
+uint64_t executor_runs(const struct executor *executor)
+{
+	return executor->runs;
+}

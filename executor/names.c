@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What people call executors, modes, probes and machines.
+#include <stdio.h>
+
+#include "executor/core/core.h"
+#include "executor/executor.h"
+
+const char *const executor_kind_names[EXECUTOR_KIND_COUNT] = {
+	[EXECUTOR_SIM] = "sim",
+	[EXECUTOR_KERNEL] = "kernel",
+	[EXECUTOR_USER] = "user",
+	[EXECUTOR_REMOTE] = "remote",
+};
+
+const char *const measure_mode_names[MEASURE_MODE_COUNT] = {
+	[MODE_PRIME_PROBE] = "P+P",
+	[MODE_FLUSH_RELOAD] = "F+R",
+	[MODE_EVICT_RELOAD] = "E+R",
+	[MODE_TIME] = "TSC",
+};
+
+const char *const probe_kind_names[PROBE_KIND_COUNT] = {
+	[PROBE_AUTO] = "auto",
+	[PROBE_EVENT] = "event",
+	[PROBE_CYCLES] = "cycles",
+	[PROBE_TIMER] = "timer",
+};
+
+struct event_label event_label(uint32_t event)
+{
+	const char *name = pmu_event_name(event);
+	struct event_label label;
+
+	if (name)
+		snprintf(label.text, sizeof(label.text), "%s", name);
+	else
+		snprintf(label.text, sizeof(label.text), "0x%04x", event);
+	return label;
+}
+
+bool machine_simulated(const struct machine *machine)
+{
+	return machine->host == HOST_SIM || machine->platform != PLATFORM_UNKNOWN;
+}
+
+static const char *platform_remark(const struct machine *machine)
+{
+	if (machine->platform == PLATFORM_QEMU)
+		return " (QEMU)";
+	if (machine->platform == PLATFORM_GEM5)
+		return " (gem5)";
+	return machine_simulated(machine) ? " (simulated)" : "";
+}
+
+void machine_describe(const struct machine *machine, char *text, size_t size)
+{
+	const uint32_t midr = (uint32_t)machine->midr;
+	const char *name = identify_name(midr);
+
+	if (machine->name[0])
+		snprintf(text, size, "%.*s%s", (int)sizeof(machine->name), machine->name,
+			 platform_remark(machine));
+	else if (name)
+		snprintf(text, size, "%s r%up%u at EL%u%s", name, midr >> 20 & 15, midr & 15,
+			 machine->exception_level, platform_remark(machine));
+	else
+		snprintf(text, size, "MIDR 0x%08x at EL%u%s", midr, machine->exception_level,
+			 platform_remark(machine));
+}
+
+void channel_describe(const struct channel *channel, char *text, size_t size)
+{
+	const struct measure_setup *setup = &channel->setup;
+	const bool counts = setup->probe == PROBE_EVENT;
+	char passes[32] = "";
+
+	if (setup->passes > 1)
+		snprintf(passes, sizeof(passes), " in %u passes", setup->passes);
+	snprintf(text, size, "%s with the %s probe%s%s%s%s", measure_mode_names[setup->mode],
+		 probe_kind_names[setup->probe], counts ? " (" : "",
+		 counts ? event_label(setup->events[0]).text : "", counts ? ")" : "", passes);
+}

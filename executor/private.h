@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the files behind executor.h share.
+#ifndef ASSAY_EXECUTOR_PRIVATE_H
+#define ASSAY_EXECUTOR_PRIVATE_H
+
+#include "executor/backend.h"
+#include "executor/diagnose.h"
+#include "executor/trial.h"
+
+struct executor {
+	struct backend *backend;
+	enum probe_kind wanted_probe;
+	uint32_t event;
+	struct cache_geometry l1d;  // as far as it is known; zeroes otherwise
+	struct measure_setup plain; // runs a program, and prepares and probes nothing
+	struct channel channel;
+	struct trial proof; // that the channel works; the canary repeats a part of it
+	bool calibrated;
+	uint64_t runs;
+};
+
+#endif

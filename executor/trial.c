@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "executor/trial.h"
+
+#include <stdlib.h>
+
+#include "executor/diagnose.h"
+#include "isa/emit.h"
+#include "support/rng.h"
+
+#define MAX_LOADS 8 // in one run; x0 holds their lines
+#define LINE_BITS 7
+#define MAX_SWEEPS 8 // a sweep touches every line once
+#define MAX_RUNS (MAX_SWEEPS * SANDBOX_LINES)
+#define REPEAT_RUNS 4
+#define SEED 0x7e57 // fixed, so that every worker of a simulated campaign calibrates alike
+#define FEW_FALSE_TOUCHES 0.005
+#define HOPELESS 0.5	// a sum of error rates that more sweeps will not mend
+#define SATURATING 0.05 // with more false touches than this, one bit for a set says too little
+
+// What a run says about each line. A prefetcher may fetch the neighbours of a touched line for the
+// victim, so those are in neither set.
+struct truth {
+	struct line_set touched;
+	struct line_set untouched;
+};
+
+struct experiment {
+	struct executor *executor;
+	struct trial *trial;
+	struct rng rng;
+	uint32_t loads;
+	uint32_t count; // of samples so far
+	struct program program;
+	struct input_seed seeds[SANDBOX_LINES];
+	const struct input *pointers[SANDBOX_LINES];
+	uint32_t order[SANDBOX_LINES + 1];
+	struct truth truths[MAX_RUNS];
+	struct sample samples[MAX_RUNS];
+	struct input inputs[];
+};
+
+struct tally {
+	uint32_t touched, missed, untouched, imagined;
+};
+
+uint32_t trial_period(const struct measure_setup *setup)
+{
+	const uint32_t sets = setup->l1d.size_kib * 1024 / setup->l1d.ways / SANDBOX_LINE;
+
+	return setup->mode == MODE_PRIME_PROBE && sets < SANDBOX_LINES ? sets : SANDBOX_LINES;
+}
+
+static uint32_t reach(const struct measure_setup *setup)
+{
+	return 2 * setup->l1d.line / SANDBOX_LINE;
+}
+
+// Several loads in a run make the trial short, and show whether probing one line hides another.
+// They leave most sets alone.
+static uint32_t loads_for(const struct measure_setup *setup)
+{
+	const uint32_t loads = trial_period(setup) / (MAX_LOADS * reach(setup));
+
+	return loads ? loads : 1;
+}
+
+static void write_victim(struct program *program, uint32_t loads)
+{
+	program_clear(program);
+	for (uint32_t i = 0; i < loads; i++) {
+		program->words[program->count++] = emit_and_imm(1, 0, SANDBOX_DATA - SANDBOX_LINE);
+		program->words[program->count++] = emit_ldr(2, REG_BASE, 1);
+		program->words[program->count++] = emit_lsr(0, 0, LINE_BITS);
+	}
+}
+
+static struct experiment *begin(struct executor *executor, struct trial *trial, uint32_t runs)
+{
+	struct experiment *ex = malloc(sizeof(*ex) + runs * sizeof(ex->inputs[0]));
+
+	if (!ex)
+		return NULL;
+	ex->executor = executor;
+	ex->trial = trial;
+	ex->rng.state = SEED;
+	ex->loads = loads_for(&trial->setup);
+	ex->count = 0;
+	write_victim(&ex->program, ex->loads);
+	ex->order[0] = RUN_UNPROBED; // warms the instruction cache and the TLB
+	for (uint32_t i = 0; i < runs; i++) {
+		ex->seeds[i] = (struct input_seed){0};
+		input_fill(&ex->inputs[i], &ex->seeds[i]);
+		ex->pointers[i] = &ex->inputs[i];
+		ex->order[i + 1] = i;
+	}
+	return ex;
+}
+
+static void aim(const struct experiment *ex, const uint8_t *lines, struct input *input,
+		struct truth *truth)
+{
+	const uint32_t period = trial_period(&ex->trial->setup), near = reach(&ex->trial->setup);
+	struct line_set doubtful = {0};
+
+	input->x[0] = 0;
+	truth->touched = (struct line_set){0};
+	for (uint32_t i = 0; i < ex->loads; i++) {
+		input->x[0] |= (uint64_t)lines[i] * SANDBOX_LINE << (LINE_BITS * i);
+		line_set_add(&truth->touched, lines[i]);
+		for (uint32_t alias = 0; alias < SANDBOX_LINES; alias += period)
+			for (uint32_t k = 0; k <= 2 * near; k++)
+				line_set_add(&doubtful, alias + (lines[i] + k - near) % period);
+	}
+	for (size_t i = 0; i < COUNT_OF(doubtful.bits); i++)
+		truth->untouched.bits[i] = ~doubtful.bits[i];
+}
+
+// Deals the lines out to the runs in a random order.
+static bool sweep(struct experiment *ex, uint32_t runs, uint64_t reseed, struct error *error)
+{
+	const struct batch batch = {
+		.program = &ex->program,
+		.inputs = ex->pointers,
+		.seeds = ex->seeds,
+		.order = ex->order,
+		.input_count = runs,
+		.run_count = runs + 1,
+		.reseed = reseed,
+		.samples = &ex->samples[ex->count],
+	};
+	uint8_t lines[SANDBOX_LINES] = {0};
+
+	for (uint32_t line = 1; line < SANDBOX_LINES; line++) {
+		const uint32_t place = rng_below(&ex->rng, line + 1);
+
+		lines[line] = lines[place];
+		lines[place] = (uint8_t)line;
+	}
+	for (size_t i = 0; i < runs; i++)
+		aim(ex, &lines[i * ex->loads], &ex->inputs[i], &ex->truths[ex->count++]);
+	return executor_run_with(ex->executor, &ex->trial->setup, &batch, error);
+}
+
+// Returns how many samples were disturbed, after making them say nothing.
+static uint32_t discard_disturbed(struct experiment *ex)
+{
+	uint32_t disturbed = 0;
+
+	for (uint32_t run = 0; run < ex->count; run++) {
+		if (ex->samples[run].flags) {
+			ex->truths[run] = (struct truth){0};
+			disturbed++;
+		}
+	}
+	return disturbed;
+}
+
+static int compare_values(const void *left, const void *right)
+{
+	return *(const int32_t *)left - *(const int32_t *)right;
+}
+
+static int32_t lower_quartile(int32_t *values, uint32_t count)
+{
+	qsort(values, count, sizeof(values[0]), compare_values);
+	return count ? values[count / 4] : 0;
+}
+
+// Appends a line's values in the runs that touch it, or in those that leave it alone.
+static uint32_t gather(const struct experiment *ex, uint32_t line, bool touched, int32_t *values)
+{
+	uint32_t count = 0;
+
+	for (uint32_t run = 0; run < ex->count; run++) {
+		const struct truth *truth = &ex->truths[run];
+
+		if (line_set_has(touched ? &truth->touched : &truth->untouched, line))
+			values[count++] = ex->samples[run].lines[line] ^ ex->trial->scale.flip;
+	}
+	return count;
+}
+
+// Each line has its own level of rest, as the harness itself may disturb a few sets. A touch is
+// half of the usual rise above that; an event is exact, so there any rise is one. Returns the rise.
+static int32_t learn_limits(const struct experiment *ex, struct scale *scale)
+{
+	int32_t rests[SANDBOX_LINES], values[MAX_RUNS], rises[MAX_RUNS];
+	uint32_t rise_count = 0;
+
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		rests[line] = lower_quartile(values, gather(ex, line, false, values));
+		for (uint32_t i = gather(ex, line, true, values); i > 0; i--)
+			rises[rise_count++] = values[i - 1] - rests[line];
+	}
+	int32_t rise = lower_quartile(rises, rise_count);
+
+	if (rise < 1 || (ex->trial->setup.probe == PROBE_EVENT && !scale->flip))
+		rise = 1;
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		const int32_t limit = rests[line] + rise / 2;
+
+		scale->limits[line] = (uint16_t)(limit < UINT16_MAX ? limit : UINT16_MAX);
+	}
+	return rise;
+}
+
+static struct tally tally_line(const struct experiment *ex, uint32_t line)
+{
+	const struct scale *scale = &ex->trial->scale;
+	struct tally tally = {0};
+
+	for (uint32_t run = 0; run < ex->count; run++) {
+		const bool seen =
+			(ex->samples[run].lines[line] ^ scale->flip) > scale->limits[line];
+		const bool touched = line_set_has(&ex->truths[run].touched, line);
+		const bool untouched = line_set_has(&ex->truths[run].untouched, line);
+
+		tally.touched += touched;
+		tally.missed += touched && !seen;
+		tally.untouched += untouched;
+		tally.imagined += untouched && seen;
+	}
+	return tally;
+}
+
+static double rate(uint32_t errors, uint32_t tries)
+{
+	return tries ? (double)errors / tries : 1;
+}
+
+static void count_errors(const struct experiment *ex, struct trial *trial)
+{
+	struct tally sum = {0};
+
+	trial->blind_lines = 0;
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
+		const struct tally tally = tally_line(ex, line);
+
+		if ((rate(tally.missed, tally.touched) > 0.75 ||
+		     rate(tally.imagined, tally.untouched) > 0.75) &&
+		    trial->blind_lines++ == 0)
+			trial->first_blind = line;
+		sum.touched += tally.touched;
+		sum.missed += tally.missed;
+		sum.untouched += tally.untouched;
+		sum.imagined += tally.imagined;
+	}
+	trial->missed_touch = rate(sum.missed, sum.touched);
+	trial->false_touch = rate(sum.imagined, sum.untouched);
+}
+
+static bool all_zero(const struct experiment *ex)
+{
+	static const uint16_t zeroes[SANDBOX_LINES];
+
+	for (uint32_t run = 0; run < ex->count; run++)
+		if (memcmp(ex->samples[run].lines, zeroes, sizeof(zeroes)) != 0)
+			return false;
+	return true;
+}
+
+static void judge(struct experiment *ex)
+{
+	struct trial *trial = ex->trial;
+	const bool primes = trial->setup.mode == MODE_PRIME_PROBE;
+
+	trial->disturbed = 2 * discard_disturbed(ex) > ex->count;
+	trial->silent = all_zero(ex);
+	trial->scale = (struct scale){.flip = primes ? 0 : UINT16_MAX};
+	const int32_t rise = learn_limits(ex, &trial->scale);
+
+	count_errors(ex, trial);
+	if (primes &&
+	    (trial->false_touch > SATURATING || trial_period(&trial->setup) < SANDBOX_LINES))
+		trial->scale.step = (uint16_t)rise;
+}
+
+static bool in_doubt(const struct trial *trial)
+{
+	if (trial->missed_touch + trial->false_touch >= HOPELESS)
+		return false;
+	return trial->blind_lines || trial->missed_touch > 0 ||
+	       trial->false_touch > FEW_FALSE_TOUCHES;
+}
+
+static bool conduct(struct experiment *ex, uint32_t runs, struct error *error)
+{
+	if (!sweep(ex, runs, SEED, error))
+		return false;
+	judge(ex);
+	if (!in_doubt(ex->trial))
+		return true;
+	for (uint32_t i = 1; i < MAX_SWEEPS; i++)
+		if (!sweep(ex, runs, 0, error))
+			return false;
+	judge(ex);
+	return true;
+}
+
+// The victim must be able to load from both pages, so the faulty one is left unprotected.
+bool trial_run(struct executor *executor, const struct measure_setup *setup, struct trial *trial,
+	       struct error *error)
+{
+	const uint32_t runs = SANDBOX_LINES / loads_for(setup);
+
+	*trial = (struct trial){.setup = *setup};
+	trial->setup.page = 0;
+	struct experiment *ex = begin(executor, trial, runs);
+	const bool ok = ex ? conduct(ex, runs, error) : fail_memory(error);
+
+	free(ex);
+	return ok;
+}
+
+bool trial_repeat(struct executor *executor, struct trial *trial, struct error *error)
+{
+	struct experiment *ex = begin(executor, trial, REPEAT_RUNS);
+	const bool ok = ex ? sweep(ex, REPEAT_RUNS, 0, error) : fail_memory(error);
+
+	if (ok) {
+		trial->disturbed = discard_disturbed(ex) == ex->count;
+		count_errors(ex, trial);
+	}
+	free(ex);
+	return ok;
+}
+
+void scale_read(const struct scale *scale, const struct sample *restrict sample,
+		struct footprint *restrict footprint)
+{
+	const uint16_t flip = scale->flip;
+
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++)
+		footprint->lines[line] =
+			(uint16_t)(sample->lines[line] ^ flip) > scale->limits[line];
+	for (uint32_t line = 0; scale->step && line < SANDBOX_LINES; line++) {
+		if (!footprint->lines[line])
+			continue;
+		const uint32_t more =
+			(sample->lines[line] - scale->limits[line] - 1U) / scale->step;
+
+		footprint->lines[line] = (uint8_t)(more < UINT8_MAX ? more + 1 : UINT8_MAX);
+	}
+}

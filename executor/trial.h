@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Tries one way of measuring on a victim whose loads are known, and learns to read its samples.
+#ifndef ASSAY_EXECUTOR_TRIAL_H
+#define ASSAY_EXECUTOR_TRIAL_H
+
+#include "executor/executor.h"
+
+// Turns counts or latencies into touches.
+struct scale {
+	uint16_t limits[SANDBOX_LINES]; // a line is touched if its value, XOR `flip`, is above this
+	uint16_t flip;			// all ones where a touch lowers the value
+	uint16_t step;			// what a further touch adds; 0 if touches are not counted
+};
+
+struct trial {
+	struct measure_setup setup;
+	struct scale scale;
+	double false_touch;
+	double missed_touch;
+	uint32_t blind_lines; // those that read the same whether they are touched or not
+	uint32_t first_blind;
+	bool silent;	// every value was 0
+	bool disturbed; // most samples were dropped
+};
+
+// Lines this far apart look the same.
+uint32_t trial_period(const struct measure_setup *setup);
+
+// Touches every line, once if that shows no error and several times otherwise.
+bool trial_run(struct executor *executor, const struct measure_setup *setup, struct trial *trial,
+	       struct error *error);
+
+// A few runs more, read with the trial's scale, which does not change.
+bool trial_repeat(struct executor *executor, struct trial *trial, struct error *error);
+
+void scale_read(const struct scale *scale, const struct sample *restrict sample,
+		struct footprint *restrict footprint);
+
+#endif
