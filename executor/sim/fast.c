@@ -136,7 +136,7 @@ INLINE bool execute(struct sim_state *sim, struct clock *clock, const struct sim
 	case SIM_FAST_FLUSH:
 		return flush(sim, clock, op);
 	case SIM_FAST_DSB:
-		clock->now = sim_later(clock->now, clock->accesses_done);
+		clock->now = sim_bus_idle(sim, sim_later(clock->now, clock->accesses_done));
 		path->fenced = true;
 		return true;
 	case SIM_FAST_ISB:

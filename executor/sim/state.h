@@ -21,6 +21,7 @@ enum sim_time {
 	SIM_CYCLE = 4,
 	SIM_HIT_TIME = 4 * SIM_CYCLE,
 	SIM_MISS_TIME = 100 * SIM_CYCLE,
+	SIM_TRANSFER_TIME = 4 * SIM_CYCLE, // of one line on the bus
 	SIM_FLUSH_TIME = 10 * SIM_CYCLE,
 	SIM_REFETCH_TIME = 8 * SIM_CYCLE, // after ISB or SB
 	SIM_LATE_TIME = 3 * SIM_CYCLE,	  // an operand that comes sooner is worth waiting for
@@ -62,6 +63,7 @@ struct sim_guess {
 struct sim_state {
 	struct sim_path path;
 	uint64_t now;
+	uint64_t transferred;	// the refills whose time on the bus has passed
 	uint32_t depth;		// checkpoints in use; 0 on the right path
 	uint32_t page;		// enum page_fault
 	bool store_bypass_safe; // PSTATE.SSBS
@@ -130,6 +132,16 @@ static inline uint64_t sim_demand_line(struct sim_state *sim, uint32_t word, uin
 		sim_prefetch_observe(&sim->prefetch, &sim->cache,
 				     &(struct sim_demand){arrival, word, line, load, missed});
 	return done;
+}
+
+// When a DSB that waits for accesses until `done` completes. Misses overlap, but the bus carries
+// one line at a time, so even a miss in the shadow of another costs something.
+static inline uint64_t sim_bus_idle(struct sim_state *sim, uint64_t done)
+{
+	uint64_t lines = sim->counters.totals[SIM_TOTAL_REFILLS] - sim->transferred;
+
+	sim->transferred += lines;
+	return done + lines * SIM_TRANSFER_TIME;
 }
 
 // Whether a guess of the instruction at `word` can be followed. The harness runs no wrong paths.

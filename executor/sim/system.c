@@ -22,7 +22,7 @@ static void wait_for_accesses(struct sim_state *sim)
 {
 	order_stores(sim);
 	if (!sim->depth)
-		sim->now = sim_later(sim->now, sim->path.accesses_done);
+		sim->now = sim_bus_idle(sim, sim_later(sim->now, sim->path.accesses_done));
 }
 
 // A wrong path runs through all that the architecture lets it: a fence that works only by the

@@ -11,6 +11,9 @@ csel x6, x6, x7, ne
 sub x19, x19, #1
 tbnz x19, #63, .test_case_exit
 br x6
+.against_straight_line:
+dsb sy
+isb
 .gadget:
 dsb sy
 isb

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What holds for every program on every simulated core, tried on random ones of both.
+#include <stdlib.h>
+
+#include "generator/inputs.h"
+#include "support/rng.h"
+#include "tests/unit/random_programs.h"
+#include "tests/unit/sim_rig.h"
+#include "tests/unit/unit.h"
+
+#ifndef PROGRAMS // `make bench-sim-properties` sets more
+#define PROGRAMS 64
+#endif
+
+#define EVERY_MECHANISM (2 * SIM_FAULT - 1)
+
+// Each enum sim_speculation is the bit of its clause.
+_Static_assert((int)SIM_BRANCH == CLAUSE_COND && (int)SIM_STORE_BYPASS == CLAUSE_BPAS &&
+		       (int)SIM_STRAIGHT_LINE == CLAUSE_SLS && (int)SIM_INDIRECT == CLAUSE_BTB &&
+		       (int)SIM_RETURN == CLAUSE_RSB && (int)SIM_FAULT == CLAUSE_DELAYED_EXCEPTION,
+	       "mechanisms and clauses are in the same order");
+
+static const uint32_t mechanisms[] = {
+	0,
+	SIM_BRANCH,
+	SIM_STORE_BYPASS,
+	SIM_BRANCH | SIM_STORE_BYPASS,
+	SIM_STRAIGHT_LINE,
+	SIM_INDIRECT,
+	SIM_RETURN,
+	SIM_FAULT,
+	SIM_FAULT | SIM_STORE_BYPASS,
+	EVERY_MECHANISM,
+};
+
+static void draw_core(struct sim_profile *profile, struct rng *rng)
+{
+	static const struct cache_geometry caches[] = {
+		{32, 2, 64}, {32, 4, 64}, {64, 4, 64}, {8, 4, 64}, {128, 8, 128}};
+
+	profile->l1d = caches[rng_below(rng, COUNT_OF(caches))];
+	profile->replacement = rng_below(rng, SIM_RANDOM + 1);
+	profile->prefetcher = rng_below(rng, SIM_PREFETCH_STRIDE + 1);
+	profile->history_bits = 4 * rng_below(rng, 3);
+	profile->window = rng_below(rng, 2) ? SIM_MAX_WINDOW : 32;
+	profile->noise = 0.3;
+	profile->burst_noise = 0.02;
+	profile->drift_noise = 0.1;
+	profile->leak_strength = 0.9;
+}
+
+static void draw_setup(struct measure_setup *setup, struct rng *rng)
+{
+	setup->mode = rng_below(rng, MEASURE_MODE_COUNT);
+	setup->probe = PROBE_EVENT + rng_below(rng, PROBE_KIND_COUNT - PROBE_EVENT);
+	setup->passes = 1 + rng_below(rng, 2);
+	setup->rounds = 1 + rng_below(rng, 2);
+	setup->faults = rng_below(rng, 3) ? 0 : ALL_FAULTS;
+	setup->page = setup->faults ? rng_below(rng, 2 * PAGE_NOT_ACCESSED) : 0;
+}
+
+static void draw_program(struct sim_rig *rig, struct rng *rng)
+{
+	const struct generator_options options =
+		rng_below(rng, 3) ? random_rich_options(rig->setup.faults) : random_base_options();
+	struct generator *generator = random_generator(&options, ISA_FEAT_ALL);
+
+	require(generator_program(generator, rng_next(rng), 0, &rig->program, &rig->error), "%s",
+		rig->error.message);
+	generator_destroy(generator);
+	for (uint32_t i = 0; i < SIM_RIG_INPUTS; i++)
+		random_input(&rig->inputs[i], rng_next(rng), 31);
+}
+
+static struct sim_rig *draw_rig(uint32_t speculation, uint64_t seed)
+{
+	struct sim_rig *rig = sim_rig_create(speculation);
+	struct rng rng = {rng_derive(seed, speculation)};
+
+	draw_core(&rig->options.profile, &rng);
+	draw_setup(&rig->setup, &rng);
+	draw_program(rig, &rng);
+	sim_rig_open(rig, sim_open);
+	return rig;
+}
+
+static bool same_results(const struct sim_rig *a, const struct sim_rig *b)
+{
+	return memcmp(a->samples, b->samples, sizeof(a->samples)) == 0 &&
+	       memcmp(a->finals, b->finals, sizeof(a->finals)) == 0;
+}
+
+static void count_more_events(struct measure_setup *setup)
+{
+	// Refills, accesses, instructions, mispredictions, branches and stores.
+	const uint16_t events[SAMPLE_EVENTS] = {0x03, 0x04, 0x08, 0x10, 0x21, 0x07};
+
+	memcpy(setup->events, events, sizeof(events));
+	setup->event_count = SAMPLE_EVENTS;
+}
+
+START_TEST(the_fast_path_gives_the_results_of_the_plain_one)
+{
+	for (uint32_t seed = 0; seed < PROGRAMS / 2; seed++) {
+		struct sim_rig *rigs[2];
+
+		for (uint32_t plain = 0; plain < 2; plain++) {
+			rigs[plain] = draw_rig(EVERY_MECHANISM, seed);
+			count_more_events(&rigs[plain]->setup);
+			sim_rig_open(rigs[plain], plain ? sim_open_plain : sim_open);
+			sim_rig_run(rigs[plain], SIM_RIG_INPUTS, seed + 1);
+		}
+		require(same_results(rigs[0], rigs[1]), "seed %u", seed);
+		sim_rig_destroy(rigs[0]);
+		sim_rig_destroy(rigs[1]);
+	}
+}
+END_TEST
+
+START_TEST(a_reseeded_batch_does_not_depend_on_earlier_ones)
+{
+	for (uint32_t seed = 0; seed < PROGRAMS / 2; seed++) {
+		struct sim_rig *fresh = draw_rig(EVERY_MECHANISM, seed);
+		struct sim_rig *used = draw_rig(EVERY_MECHANISM, seed);
+		struct rng rng = {seed};
+
+		// The same program is not spliced again, and another is.
+		if (seed % 2) {
+			draw_setup(&used->setup, &rng);
+			draw_program(used, &rng);
+		}
+		sim_rig_run(used, SIM_RIG_INPUTS, 0);
+		used->setup = fresh->setup;
+		used->program = fresh->program;
+		memcpy(used->inputs, fresh->inputs, sizeof(used->inputs));
+		sim_rig_run(used, SIM_RIG_INPUTS, seed + 1);
+		sim_rig_run(fresh, SIM_RIG_INPUTS, seed + 1);
+		require(same_results(fresh, used), "seed %u", seed);
+		sim_rig_destroy(fresh);
+		sim_rig_destroy(used);
+	}
+}
+END_TEST
+
+static void load_model(struct model *model, struct sim_rig *rig)
+{
+	const struct model_environment environment =
+		random_environment(rig->setup.faults, rig->setup.page);
+
+	require(model_load(model, &rig->program, &environment, &rig->error), "%s",
+		rig->error.message);
+}
+
+static struct trace trace_input(struct model *model, const struct input *input, uint32_t clauses,
+				struct trace_request request)
+{
+	const struct contract contract = {OBSERVE_CT, clauses, 1, 30, 250};
+	struct trace trace;
+	struct error error;
+
+	request.contract = &contract;
+	request.nesting = contract.max_nesting;
+	require(model_trace(model, input, &request, &trace, &error), "%s", error.message);
+	return trace;
+}
+
+START_TEST(wrong_paths_leave_no_architectural_state)
+{
+	struct model *model = model_create();
+	struct final_state final;
+
+	for (uint32_t seed = 0; seed < PROGRAMS; seed++) {
+		struct sim_rig *rig = draw_rig(EVERY_MECHANISM, seed);
+
+		load_model(model, rig);
+		sim_rig_run(rig, SIM_RIG_INPUTS, seed + 1);
+		for (uint32_t i = 0; i < SIM_RIG_INPUTS; i++) {
+			const struct trace trace = trace_input(
+				model, &rig->inputs[i], 0, (struct trace_request){.final = &final});
+
+			require(trace.fault == rig->samples[i].fault, "seed %u, input %u", seed, i);
+			require(memcmp(&final, &rig->finals[i], sizeof(final)) == 0,
+				"seed %u, input %u", seed, i);
+		}
+		sim_rig_destroy(rig);
+	}
+	model_destroy(model);
+}
+END_TEST
+
+// Gives every input a partner under the clauses, and says whether the samples changed with them.
+// The seed is the same, so noise cancels and one bit or cycle of difference is a leak.
+static bool tells_partners_apart(struct sim_rig *rig, struct model *model, uint32_t clauses)
+{
+	struct sample samples[SIM_RIG_INPUTS];
+
+	sim_rig_run(rig, SIM_RIG_INPUTS, 1);
+	memcpy(samples, rig->samples, sizeof(samples));
+	load_model(model, rig);
+	for (uint32_t i = 0; i < SIM_RIG_INPUTS; i++) {
+		const struct input original = rig->inputs[i];
+		struct taint taint;
+
+		if (!trace_input(model, &original, clauses, (struct trace_request){.taint = &taint})
+			     .over_budget)
+			inputs_partner(&original, &taint,
+				       &(struct input_seed){original.grains[0] + clauses, 31, 0},
+				       &rig->inputs[i]);
+	}
+	sim_rig_run(rig, SIM_RIG_INPUTS, 1);
+	return memcmp(samples, rig->samples, sizeof(samples)) != 0;
+}
+
+START_TEST(a_core_keeps_the_contract_with_the_clauses_of_its_mechanisms)
+{
+	const uint32_t speculation = mechanisms[_i];
+	// With every clause at once, the model follows thousands of paths for each input.
+	const uint32_t programs = speculation == EVERY_MECHANISM ? PROGRAMS / 16 : PROGRAMS;
+	struct model *model = model_create();
+
+	for (uint32_t seed = 0; seed < programs; seed++) {
+		struct sim_rig *rig = draw_rig(speculation, seed);
+
+		require(!tells_partners_apart(rig, model, speculation), "seed %u", seed);
+		sim_rig_destroy(rig);
+	}
+	model_destroy(model);
+}
+END_TEST
+
+START_TEST(a_core_with_a_mechanism_breaks_seq)
+{
+	struct model *model = model_create();
+	bool leaked = false;
+
+	for (uint32_t seed = 0; !leaked && seed < 5000; seed++) {
+		struct sim_rig *rig = draw_rig(mechanisms[_i], seed);
+
+		leaked = tells_partners_apart(rig, model, 0);
+		sim_rig_destroy(rig);
+	}
+	ck_assert(leaked);
+	model_destroy(model);
+}
+END_TEST
+
+void unit_tests(TCase *tests)
+{
+	tcase_add_test(tests, the_fast_path_gives_the_results_of_the_plain_one);
+	tcase_add_test(tests, a_reseeded_batch_does_not_depend_on_earlier_ones);
+	tcase_add_test(tests, wrong_paths_leave_no_architectural_state);
+	tcase_add_loop_test(tests, a_core_keeps_the_contract_with_the_clauses_of_its_mechanisms, 0,
+			    COUNT_OF(mechanisms));
+	tcase_add_loop_test(tests, a_core_with_a_mechanism_breaks_seq, 1, COUNT_OF(mechanisms));
+}
