@@ -9,6 +9,10 @@
 	X(fuzz) \
 	X(tfuzz) \
 	X(reproduce) \
+	X(replay) \
+	X(status) \
+	X(merge) \
+	X(analyse) \
 	X(trace) \
 	X(generate)
 // clang-format on

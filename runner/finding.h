@@ -69,10 +69,24 @@ bool finding_foreign(const char *folder); // only Revizor's
 bool finding_read(const char *folder, struct finding_summary *summary, struct program *program,
 		  struct error *error);
 
+// Checks that the files which a replay needs are as they were written.
+bool finding_verify(const char *folder, struct error *error);
+
 // Reads and checks all of it. The settings name the executor to replay on: the user's choice, else
 // sim for a finding from the simulator, else kernel. `folder` must outlive the finding.
 struct finding *finding_open(const char *folder, const struct cli *cli, struct error *error);
 void finding_close(struct finding *finding);
+
+// The same for a user's own program and input files. With no `inputs` it only checks that there is
+// room for `random_inputs`: finding_make_inputs() makes them.
+struct finding *finding_from_files(const struct cli *cli, const char *program,
+				   const struct cli_words *inputs, uint32_t random_inputs,
+				   struct error *error);
+
+// Replaces the inputs with `count` random ones and their partners, and tests them. The verdict goes
+// into `summary`, and a violation sets `hint`.
+bool finding_make_inputs(struct finding *finding, struct analyzer *analyzer, uint32_t count,
+			 struct error *error);
 
 // Opens that executor. It is STATUS_CANNOT_MEASURE if the core lacks a feature that the program
 // needs.

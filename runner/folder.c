@@ -14,6 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/file.h"
+
+#define COPY_MAX_BYTES (4 << 20) // of one file
+
 struct path folder_path(const char *folder, const char *format, ...)
 {
 	size_t length = strnlen(folder, PATH_MAX - 1);
@@ -34,6 +38,44 @@ bool folder_has(const char *folder, const char *name)
 	struct stat status;
 
 	return lstat(folder_path(folder, "%s", name).text, &status) == 0;
+}
+
+struct path folder_parent(const char *path)
+{
+	struct path copy = folder_path("", "%s", path);
+
+	return folder_path("", "%s", dirname(copy.text));
+}
+
+struct path folder_draft(const char *folder)
+{
+	const struct path draft =
+		folder_path(folder_parent(folder).text, ".assay-draft-%d", (int)getpid());
+
+	folder_remove(draft.text);
+	return draft;
+}
+
+bool folder_check_apart(const char *output, const char *source, struct error *error)
+{
+	struct path existing = folder_path("", "%s", output);
+	struct path outer;
+	struct path inner;
+
+	if (!realpath(source, outer.text))
+		return fail(error, STATUS_BAD_INPUT, "%s: %s", source, strerror(errno));
+	while (!realpath(existing.text, inner.text)) {
+		if (errno != ENOENT || strcmp(existing.text, ".") == 0)
+			return fail(error, STATUS_BAD_INPUT, "%s: %s", output, strerror(errno));
+		existing = folder_parent(existing.text);
+	}
+	const struct path prefix = folder_path(outer.text, "%s", "");
+
+	return strncmp(folder_path(inner.text, "%s", "").text, prefix.text, strlen(prefix.text)) !=
+		       0 ||
+	       fail(error, STATUS_BAD_INPUT,
+		    "%s: it is in %s, which must stay as it is; name another folder", output,
+		    source);
 }
 
 bool folder_create(const char *folder, struct error *error)
@@ -90,17 +132,50 @@ bool folder_sync(const char *folder, struct error *error)
 	return ok && sync_path(folder, error);
 }
 
+static bool copy_file(const char *from, const char *to, struct error *error)
+{
+	struct bytes bytes;
+
+	if (!file_read(from, FILE_UNTRUSTED, COPY_MAX_BYTES, &bytes, error))
+		return false;
+	const bool ok = file_write(to, bytes.data, bytes.size, error);
+
+	free(bytes.data);
+	return ok;
+}
+
+bool folder_copy(const char *from, const char *to, struct error *error)
+{
+	struct stat status;
+
+	if (lstat(from, &status) == 0 && S_ISLNK(status.st_mode))
+		return fail(error, STATUS_BAD_INPUT, "%s: is a symbolic link", from);
+	DIR *entries = opendir(from);
+
+	if (!entries)
+		return fail(error, STATUS_BAD_INPUT, "%s: %s", from, strerror(errno));
+	bool ok = folder_create(to, error);
+
+	for (const struct dirent *entry; ok && (entry = readdir(entries));) {
+		const struct path file = folder_path(from, "%s", entry->d_name);
+
+		if (lstat(file.text, &status) != 0 || !S_ISDIR(status.st_mode))
+			ok = copy_file(file.text, folder_path(to, "%s", entry->d_name).text, error);
+	}
+	closedir(entries);
+	return ok && folder_sync(to, error);
+}
+
 bool folder_publish(const char *draft, const char *folder, struct error *error)
 {
-	struct path copy = folder_path("", "%s", folder);
-	const char *parent = dirname(copy.text);
+	const struct path parent = folder_parent(folder);
 
-	if (!folder_create(parent, error))
+	if (!folder_create(parent.text, error))
 		return false;
 	if (rename(draft, folder) != 0)
 		return fail(error, STATUS_BAD_INPUT, "cannot create %s: %s", folder,
 			    strerror(errno));
-	return sync_path(parent, error);
+	return sync_path(parent.text, error);
 }
 
 static bool add_path(struct path_list *list, const char *path, struct error *error)
@@ -145,6 +220,16 @@ bool folder_search(const char *root, bool (*wanted)(const char *folder), struct 
 	}
 	fts_close(tree);
 	return ok;
+}
+
+bool folder_search_some(const char *root, bool (*wanted)(const char *folder), const char *noun,
+			struct path_list *found, struct error *error)
+{
+	const size_t before = found->count;
+
+	return folder_search(root, wanted, found, error) &&
+	       (found->count > before ||
+		fail(error, STATUS_BAD_INPUT, "%s: there is no %s in or under it", root, noun));
 }
 
 void path_list_release(struct path_list *list)

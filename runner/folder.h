@@ -24,6 +24,13 @@ struct path folder_path(const char *folder, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 bool folder_has(const char *folder, const char *name);
+struct path folder_parent(const char *path);
+
+// A free, hidden name beside `folder`, under which this process can make it.
+struct path folder_draft(const char *folder);
+
+// Refuses an `output` that is the folder `source`, or would lie inside it.
+bool folder_check_apart(const char *output, const char *source, struct error *error);
 
 // Creates the folder and its parents, if need be.
 bool folder_create(const char *folder, struct error *error);
@@ -34,6 +41,9 @@ void folder_remove(const char *folder);
 // Syncs the files in a folder, then the folder.
 bool folder_sync(const char *folder, struct error *error);
 
+// Copies the files of a stranger's folder into a new one, and syncs it.
+bool folder_copy(const char *from, const char *to, struct error *error);
+
 // Renames a synced folder, creating the new name's parents, and makes the rename last.
 bool folder_publish(const char *draft, const char *folder, struct error *error);
 
@@ -41,6 +51,10 @@ bool folder_publish(const char *draft, const char *folder, struct error *error);
 // `root` it passes over hidden folders and symbolic links.
 bool folder_search(const char *root, bool (*wanted)(const char *folder), struct path_list *found,
 		   struct error *error);
+
+// The same, but it is an error if there is none. `noun` says what is wanted.
+bool folder_search_some(const char *root, bool (*wanted)(const char *folder), const char *noun,
+			struct path_list *found, struct error *error);
 void path_list_release(struct path_list *list);
 
 #endif

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "generator/assembly.h"
+#include "runner/output.h"
+
 bool input_file_read(const char *path, enum file_trust trust, struct input *input,
 		     struct error *error)
 {
@@ -41,4 +44,30 @@ struct input *input_files_read(const struct cli_words *paths, struct error *erro
 		return inputs;
 	free(inputs);
 	return NULL;
+}
+
+bool input_check_count(const struct analyzer_options *options, uint32_t count, struct error *error)
+{
+	return (uint64_t)count * options->inputs_per_class <= INPUT_MAX_COUNT ||
+	       fail(error, STATUS_BAD_INPUT,
+		    "%u inputs times inputs_per_class (%u) is above the limit of %d", count,
+		    options->inputs_per_class, INPUT_MAX_COUNT);
+}
+
+struct annotated {
+	const struct program *program;
+	const char *const *notes;
+};
+
+static bool print_annotated(FILE *stream, const void *context, struct error *error)
+{
+	const struct annotated *listing = context;
+
+	return assembly_write(stream, listing->program, listing->notes, error);
+}
+
+bool program_file_write(const char *path, const struct program *program, const char *const *notes,
+			struct error *error)
+{
+	return output_file(path, print_annotated, &(struct annotated){program, notes}, error);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Input files.
+// Input files and program files.
 #ifndef ASSAY_RUNNER_INPUTS_H
 #define ASSAY_RUNNER_INPUTS_H
 
-#include "isa/input.h"
+#include "analyzer/analyzer.h"
 #include "runner/cli.h"
 #include "support/file.h"
 
@@ -13,5 +13,12 @@ bool input_file_write(const char *path, const struct input *input, struct error 
 
 // Reads the files that a user named into an array, which the caller frees.
 struct input *input_files_read(const struct cli_words *paths, struct error *error);
+
+// Refuses more inputs than a test case can hold once they have their partners.
+bool input_check_count(const struct analyzer_options *options, uint32_t count, struct error *error);
+
+// Writes a listing. `notes` is as for assembly_write().
+bool program_file_write(const char *path, const struct program *program, const char *const *notes,
+			struct error *error);
 
 #endif

@@ -133,3 +133,31 @@ void output_json(json_t *value)
 	putchar('\n');
 	json_decref(value);
 }
+
+bool output_capture(output_printer *print, const void *context, struct bytes *text,
+		    struct error *error)
+{
+	FILE *stream = open_memstream(&text->data, &text->size);
+
+	if (!stream)
+		return fail_memory(error);
+	bool ok = print(stream, context, error);
+
+	if (fclose(stream) != 0)
+		ok = fail_memory(error);
+	if (!ok)
+		free(text->data);
+	return ok;
+}
+
+bool output_file(const char *path, output_printer *print, const void *context, struct error *error)
+{
+	struct bytes text;
+
+	if (!output_capture(print, context, &text, error))
+		return false;
+	const bool ok = file_write(path, text.data, text.size, error);
+
+	free(text.data);
+	return ok;
+}

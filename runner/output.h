@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "support/error.h"
+#include "support/file.h"
 
 #define OUTPUT_JSON_FLAGS (JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
 
@@ -41,5 +41,12 @@ struct safe_text output_joined(uint32_t bits, const char *const *names, uint32_t
 
 // Prints one line on stdout, and releases the value. main() notices if stdout has failed.
 void output_json(json_t *value);
+
+typedef bool output_printer(FILE *stream, const void *context, struct error *error);
+
+// What a function prints, as bytes that the caller frees, or as a file.
+bool output_capture(output_printer *print, const void *context, struct bytes *text,
+		    struct error *error);
+bool output_file(const char *path, output_printer *print, const void *context, struct error *error);
 
 #endif

@@ -254,28 +254,29 @@ json_t *record_load(const char *path, size_t limit, int format, struct error *er
 }
 
 // One line for each member: easy to read, and to compare.
-bool record_text(json_t *object, struct bytes *text, struct error *error)
+static bool print_members(FILE *stream, const void *object, struct error *error)
 {
-	FILE *stream = open_memstream(&text->data, &text->size);
-	bool ok = stream && object;
 	const char *separator = "{";
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(object, key, value)
+	json_object_foreach((json_t *)object, key, value)
 	{
-		ok = ok && fprintf(stream, "%s\n  \"%s\": ", separator, key) > 0 &&
-		     json_dumpf(value, stream, OUTPUT_JSON_FLAGS) == 0;
+		fprintf(stream, "%s\n  \"%s\": ", separator, key);
+		if (json_dumpf(value, stream, OUTPUT_JSON_FLAGS) != 0)
+			return fail_memory(error);
 		separator = ",";
 	}
-	json_decref(object);
-	if (!stream)
-		return fail_memory(error);
 	fputs("\n}\n", stream);
-	if (fclose(stream) == 0 && ok)
-		return true;
-	free(text->data);
-	return fail_memory(error);
+	return object || fail_memory(error);
+}
+
+bool record_save(const char *path, json_t *object, struct error *error)
+{
+	const bool ok = output_file(path, print_members, object, error);
+
+	json_decref(object);
+	return ok;
 }
 
 uint64_t record_checksum(const void *data, size_t size)

@@ -48,8 +48,8 @@ bool record_read(const json_t *object, const struct field *fields, void *record,
 // Reads a stranger's file that holds one object, whose member "format" must be `format`.
 json_t *record_load(const char *path, size_t limit, int format, struct error *error);
 
-// The text of such a file. It releases the object.
-bool record_text(json_t *object, struct bytes *text, struct error *error);
+// Writes such a file, without syncing it, and releases the object.
+bool record_save(const char *path, json_t *object, struct error *error);
 
 uint64_t record_checksum(const void *data, size_t size);
 

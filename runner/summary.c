@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "runner/coverage.h"
 #include "runner/finding/text.h"
 #include "runner/schema.h"
 
@@ -37,31 +38,22 @@ json_t *summary_read(const char *folder, struct error *error)
 	return object;
 }
 
-static uint64_t conclusive(const struct counts *counts)
+uint64_t summary_conclusive(const struct counts *counts)
 {
 	const uint64_t others = counts->inconclusive + counts->no_class;
 
 	return counts->test_cases > others ? counts->test_cases - others : 0;
 }
 
-static bool found_nothing(const struct ledger *ledger)
+bool summary_found_nothing(const struct ledger *ledger)
 {
-	return conclusive(&ledger->counts) && !ledger->counts.violations &&
+	return summary_conclusive(&ledger->counts) && !ledger->counts.violations &&
 	       !ledger->counts.mismatches && ledger->state != CAMPAIGN_FAILED;
 }
 
-static double rate(const struct counts *counts)
+double summary_rate(const struct counts *counts)
 {
 	return counts->seconds > 1e-6 ? (double)counts->test_cases / counts->seconds : 0;
-}
-
-static uint32_t count_forms(const uint64_t *bits)
-{
-	uint32_t count = 0;
-
-	for (size_t i = 0; i < ISA_MAX_FORMS / 64; i++)
-		count += (uint32_t)__builtin_popcountll(bits[i]);
-	return count;
 }
 
 static void add_groups(json_t *object, const struct summary *summary)
@@ -129,7 +121,7 @@ json_t *summary_json(const struct summary *summary)
 		"seed", merged && !plan->seed ? json_null() : json_sprintf("%" PRIu64, plan->seed),
 		"shard", json_sprintf("%u/%u", plan->shard, plan->shards), "planned",
 		(json_int_t)ledger_share(plan), "inputs", (json_int_t)plan->inputs,
-		"test_cases_per_second", rate(&ledger->counts));
+		"test_cases_per_second", summary_rate(&ledger->counts));
 
 	record_add(object, ledger_count_fields, &ledger->counts);
 	add_groups(object, summary);
@@ -138,11 +130,7 @@ json_t *summary_json(const struct summary *summary)
 			    plan->fuzzer == FUZZER_BASIC ? json_real(ledger->sensitivity)
 							 : json_null());
 	schema_add_provenance(object, &ledger->provenance);
-	json_object_set_new(
-		object, "coverage",
-		json_pack("{sIsoso}", "forms", (json_int_t)isa_form_count, "architectural",
-			  ledger_forms_json(ledger->coverage.architectural), "speculative",
-			  ledger_forms_json(ledger->coverage.speculative)));
+	json_object_set_new(object, "coverage", coverage_json(&ledger->coverage));
 	return object;
 }
 
@@ -157,8 +145,8 @@ static void print_progress(const struct ledger *ledger)
 		printf(", shard %u/%u", ledger->plan.shard, ledger->plan.shards);
 	printf("\nTest cases:   %" PRIu64 " of %" PRIu64 " in %.1f s (%.1f a second), %" PRIu64
 	       " measurements\n",
-	       counts->test_cases, ledger_share(&ledger->plan), counts->seconds, rate(counts),
-	       counts->measurements);
+	       counts->test_cases, ledger_share(&ledger->plan), counts->seconds,
+	       summary_rate(counts), counts->measurements);
 	if (counts->inconclusive)
 		printf("Inconclusive: %" PRIu64 "; the last: %s\n", counts->inconclusive,
 		       output_safe(ledger->doubt).text);
@@ -168,8 +156,8 @@ static void print_progress(const struct ledger *ledger)
 	if (counts->filtered)
 		printf("Filtered:     %" PRIu64 "\n", counts->filtered);
 	printf("Coverage:     %u of %u forms, %u under speculation in the model\n",
-	       count_forms(ledger->coverage.architectural), isa_form_count,
-	       count_forms(ledger->coverage.speculative));
+	       coverage_count(ledger->coverage.architectural), isa_form_count,
+	       coverage_count(ledger->coverage.speculative));
 }
 
 static void print_unfinished(const struct summary *summary)
@@ -211,9 +199,9 @@ static void print_result(const struct ledger *ledger)
 	const bool leaks = ledger->plan.fuzzer == FUZZER_BASIC;
 
 	fputs("Result:       ", stdout);
-	if (found_nothing(ledger))
+	if (summary_found_nothing(ledger))
 		printf("%s in %" PRIu64 " test cases", leaks ? "no violation" : "no mismatch",
-		       conclusive(counts));
+		       summary_conclusive(counts));
 	else if (!counts->violations && !counts->mismatches)
 		fputs("none", stdout);
 	if (counts->violations)
@@ -223,7 +211,7 @@ static void print_result(const struct ledger *ledger)
 		printf("%" PRIu64 " mismatch%s", counts->mismatches,
 		       counts->mismatches == 1 ? "" : "es");
 	puts(machine_simulated(&ledger->provenance.machine) ? " (simulated)" : "");
-	if (found_nothing(ledger) && leaks)
+	if (summary_found_nothing(ledger) && leaks)
 		text_sensitivity(stdout, ledger->sensitivity);
 }
 
@@ -235,4 +223,38 @@ void summary_print(const struct summary *summary)
 	print_result(&summary->ledger);
 	for (size_t i = 0; i < summary->ledger.group_count; i++)
 		print_group(summary, i);
+}
+
+static bool show_one(const char *folder, enum summary_style style, bool first, struct error *error)
+{
+	struct summary summary = {0};
+	const bool ok = summary_load(&summary, folder, error);
+
+	if (ok && style == SUMMARY_JSON) {
+		output_json(summary_json(&summary));
+	} else if (ok) {
+		printf("%sFolder:       %s\n", first ? "" : "\n", output_safe(folder).text);
+		summary_print(&summary);
+		if (style == SUMMARY_COVERAGE)
+			coverage_print(&summary.ledger.coverage);
+	}
+	ledger_release(&summary.ledger);
+	return ok;
+}
+
+enum status summary_show(const struct cli_words *roots, enum summary_style style)
+{
+	struct path_list found = {0};
+	enum status status = STATUS_OK;
+	struct error error;
+
+	for (size_t i = 0; i < roots->count; i++)
+		if (!folder_search_some(roots->items[i], summary_present, "campaign", &found,
+					&error))
+			status = output_error(&error);
+	for (size_t i = 0; i < found.count; i++)
+		if (!show_one(found.items[i], style, i == 0, &error))
+			status = output_error(&error);
+	path_list_release(&found);
+	return status;
 }

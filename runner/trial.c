@@ -1,30 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/trial.h"
 
-#include <stdlib.h>
-
 #include "runner/interrupt.h"
 #include "runner/schema.h"
 
-static bool make_inputs(struct finding *finding, struct analyzer *analyzer, uint32_t count,
-			struct error *error)
+static bool contract_changed(const struct finding *finding)
 {
-	struct test_case *test_case = &finding->test_case;
-	struct verdict verdict;
+	const struct provenance *found = &finding->summary.provenance;
+	const struct contract *contract = &finding->setup.settings.analyzer.contract;
 
-	if (!analyzer_fuzz(analyzer, &finding->program, count, test_case->seed, test_case, &verdict,
-			   error))
-		return false;
-	finding->inputs = calloc(test_case->input_count, sizeof(struct input));
-	if (!finding->inputs)
-		return fail_memory(error);
-	test_case->inputs = memcpy(finding->inputs, test_case->inputs,
-				   test_case->input_count * sizeof(struct input));
-	test_case->seeds = NULL;
-	finding->summary.verdict = verdict;
-	if (verdict.kind == VERDICT_VIOLATION)
-		finding->hint = &finding->summary.verdict.evidence;
-	return true;
+	return finding->hint &&
+	       (contract->observation != found->observation || contract->clauses != found->clauses);
+}
+
+// A finding's partners were made for its own contract. Another can tell them all apart, and then
+// only new partners put the program to the test.
+static bool replay(struct finding *finding, struct analyzer *analyzer,
+		   const struct executor *executor, uint32_t random_inputs, struct trial *trial,
+		   struct error *error)
+{
+	if (finding->inputs) {
+		if (!finding_replay(analyzer, executor, &finding->test_case, finding->hint,
+				    &trial->verdict, &trial->rate, error))
+			return false;
+		if (trial->verdict.kind != VERDICT_NO_CLASS || !contract_changed(finding))
+			return true;
+		output_note("note: this contract tells all of the finding's inputs apart, so its "
+			    "program runs with new ones");
+	}
+	return finding_make_inputs(finding, analyzer, random_inputs, error) &&
+	       finding_replay(analyzer, executor, &finding->test_case, finding->hint,
+			      &trial->verdict, &trial->rate, error);
 }
 
 static bool check_decided(const struct verdict *verdict, struct error *error)
@@ -48,9 +54,7 @@ static bool run_on(struct executor *executor, struct finding *finding, uint32_t 
 	if (!analyzer)
 		return false;
 	const uint64_t runs = executor_runs(executor);
-	const bool ok = (finding->inputs || make_inputs(finding, analyzer, random_inputs, error)) &&
-			finding_replay(analyzer, executor, &finding->test_case, finding->hint,
-				       &trial->verdict, &trial->rate, error);
+	const bool ok = replay(finding, analyzer, executor, random_inputs, trial, error);
 
 	trial->measurements = executor_runs(executor) - runs;
 	trial->sensitivity = settings->analyzer.fuzzer == FUZZER_BASIC

@@ -13,8 +13,9 @@ struct trial {
 	double sensitivity; // 0 where the fuzzer looks for no leaks
 };
 
-// A finding with no inputs gets `random_inputs` of them, and their partners. A run that gives no
-// verdict is an error, so that it never passes for clean.
+// A finding with no inputs, or with none that are alike under the user's contract, gets
+// `random_inputs` new ones and their partners. A run that gives no verdict is an error, so that it
+// never passes for clean.
 bool trial_run(struct finding *finding, uint32_t random_inputs, struct trial *trial,
 	       struct error *error);
 

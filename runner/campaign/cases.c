@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/campaign/cases.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -101,28 +100,13 @@ void cases_blame(const struct cases *cases, const struct program *program, struc
 	source_blame(cases->source, program, error);
 }
 
-static bool write_program(const struct program *program, const char *path, struct error *error)
-{
-	struct bytes text = {0};
-	FILE *stream = open_memstream(&text.data, &text.size);
-
-	if (!stream)
-		return fail_memory(error);
-	bool ok = assembly_write(stream, program, NULL, error);
-
-	if (fclose(stream) != 0)
-		ok = fail_memory(error);
-	ok = ok && file_write(path, text.data, text.size, error);
-	free(text.data);
-	return ok;
-}
-
 bool cases_write(struct cases *cases, uint64_t index, uint32_t inputs, const char *folder,
 		 struct error *error)
 {
 	struct program program;
-	bool ok = cases_program(cases, index, &program, error) && folder_create(folder, error) &&
-		  write_program(&program, folder_path(folder, "program.asm").text, error);
+	bool ok =
+		cases_program(cases, index, &program, error) && folder_create(folder, error) &&
+		program_file_write(folder_path(folder, "program.asm").text, &program, NULL, error);
 
 	for (uint32_t i = 0; ok && i < inputs; i++) {
 		const struct input_seed seed =
@@ -143,12 +127,4 @@ uint64_t cases_random_seed(void)
 	while (getrandom(&seed, sizeof(seed), 0) >= 0 && seed == 0)
 		continue;
 	return seed;
-}
-
-bool cases_check_inputs(const struct settings *settings, uint64_t inputs, struct error *error)
-{
-	return inputs * settings->analyzer.inputs_per_class <= INPUT_MAX_COUNT ||
-	       fail(error, STATUS_BAD_INPUT,
-		    "%" PRIu64 " inputs times inputs_per_class (%u) is above the limit of %d",
-		    inputs, settings->analyzer.inputs_per_class, INPUT_MAX_COUNT);
 }

@@ -39,7 +39,4 @@ bool cases_write(struct cases *cases, uint64_t index, uint32_t inputs, const cha
 // A seed for a user who gave none.
 uint64_t cases_random_seed(void);
 
-// Refuses more inputs than a test case can hold once they have their partners.
-bool cases_check_inputs(const struct settings *settings, uint64_t inputs, struct error *error);
-
 #endif

@@ -53,34 +53,46 @@ static uint64_t cpu_hash(const struct machine *machine)
 	return hash_text(record_checksum(traits, sizeof(traits)), name);
 }
 
-uint64_t ledger_identity(const struct ledger *ledger)
+uint64_t ledger_experiment(const struct ledger *ledger)
 {
-	const struct plan *plan = &ledger->plan;
-	const uint64_t traits[] = {plan->seed, plan->program, plan->inputs,
-				   cpu_hash(&ledger->provenance.machine)};
+	const struct machine *machine = &ledger->provenance.machine;
+	const uint64_t traits[] = {ledger->plan.program, ledger->plan.inputs, machine->host,
+				   cpu_hash(machine)};
 	uint64_t hash = record_checksum(traits, sizeof(traits));
 
-	for (size_t i = 0; i < json_array_size(ledger->config); i++)
-		hash = hash_text(hash, json_string_value(json_array_get(ledger->config, i)));
+	for (size_t i = 0; i < json_array_size(ledger->config); i++) {
+		const char *line = json_string_value(json_array_get(ledger->config, i));
+
+		if (strncmp(line, LEDGER_SEED_KEY ":", sizeof(LEDGER_SEED_KEY)) != 0)
+			hash = hash_text(hash, line);
+	}
 	return hash;
 }
 
-struct safe_text ledger_cpu_type(const struct provenance *provenance)
+struct safe_text ledger_cpu_name(const struct machine *machine)
 {
 	static const char *const suffixes[] = {[PLATFORM_UNKNOWN] = "",
 					       [PLATFORM_SIM] = "-simulated",
 					       [PLATFORM_QEMU] = "-qemu",
 					       [PLATFORM_GEM5] = "-gem5"};
-	const struct machine *machine = &provenance->machine;
 	const char *name = machine->name[0] ? machine->name : identify_name(machine->midr);
 	struct safe_text type = output_safe(name && isalnum((unsigned char)name[0]) ? name : "cpu");
 	size_t length = 0;
 
 	for (char *next = type.text; *next && length < 40; next++, length++)
 		*next = isalnum((unsigned char)*next) ? (char)tolower(*next) : '-';
-	snprintf(type.text + length, sizeof(type.text) - length, "%s-%06x",
-		 machine->platform < COUNT_OF(suffixes) ? suffixes[machine->platform] : "",
-		 (unsigned int)(cpu_hash(machine) & 0xffffff));
+	snprintf(type.text + length, sizeof(type.text) - length, "%s",
+		 machine->platform < COUNT_OF(suffixes) ? suffixes[machine->platform] : "");
+	return type;
+}
+
+struct safe_text ledger_cpu_type(const struct provenance *provenance)
+{
+	struct safe_text type;
+
+	snprintf(type.text, sizeof(type.text), "%.64s-%08x",
+		 ledger_cpu_name(&provenance->machine).text,
+		 (uint32_t)cpu_hash(&provenance->machine));
 	return type;
 }
 
@@ -89,8 +101,13 @@ struct ledger_entry ledger_entry_for(const struct ledger *ledger, uint64_t index
 	struct ledger_entry entry = {.index = index};
 
 	snprintf(entry.id, sizeof(entry.id), "tc%06" PRIu64 "-%08x", index,
-		 (uint32_t)ledger_identity(ledger));
+		 (uint32_t)rng_derive(ledger_experiment(ledger), ledger->plan.seed));
 	return entry;
+}
+
+bool ledger_same_campaign(const struct ledger_entry *a, const struct ledger_entry *b)
+{
+	return strcmp(strchrnul(a->id, '-'), strchrnul(b->id, '-')) == 0;
 }
 
 struct path ledger_finding_path(const struct ledger *ledger, const char *folder,

@@ -9,6 +9,7 @@
 
 #define LEDGER_FORMAT 1
 #define LEDGER_NAME "campaign.json"
+#define LEDGER_SEED_KEY "program_generator_seed"
 
 struct plan {
 	uint64_t seed;
@@ -104,9 +105,7 @@ void ledger_release(struct ledger *ledger);
 json_t *ledger_json(const struct ledger *ledger);
 bool ledger_parse(struct ledger *ledger, const json_t *object, struct error *error);
 bool ledger_load(struct ledger *ledger, const char *folder, struct error *error);
-
-// The names of the forms in a coverage bitmap.
-json_t *ledger_forms_json(const uint64_t *bits);
+bool ledger_write(const struct ledger *ledger, const char *folder, struct error *error); // no sync
 
 uint64_t ledger_share(const struct plan *plan); // how many test cases the shard has
 uint64_t ledger_index(const struct plan *plan, uint64_t position);
@@ -114,13 +113,18 @@ uint64_t ledger_index(const struct plan *plan, uint64_t position);
 // True once the shard is done, or has met the result that ends it.
 bool ledger_complete(const struct ledger *ledger);
 
-// The same for all shards of one campaign on one type of CPU.
-uint64_t ledger_identity(const struct ledger *ledger);
+// The same for all campaigns on one type of CPU that differ only in their seeds and shards.
+uint64_t ledger_experiment(const struct ledger *ledger);
 
-// A name for the type of CPU that is safe as a folder's: "cortex-a76-simulated-3fa2".
+// A name for the CPU that is safe as a folder's: "cortex-a76-simulated".
+struct safe_text ledger_cpu_name(const struct machine *machine);
+
+// The same, and a hash that tells apart the revisions, caches and features.
 struct safe_text ledger_cpu_type(const struct provenance *provenance);
 
+// Its id has the index, and a hash of the experiment and the seed.
 struct ledger_entry ledger_entry_for(const struct ledger *ledger, uint64_t index);
+bool ledger_same_campaign(const struct ledger_entry *a, const struct ledger_entry *b);
 
 // Under the campaign's folder: findings/ID, mismatches/ID and unfinished/ID.
 struct path ledger_finding_path(const struct ledger *ledger, const char *folder,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runner/campaign/ledger.h"
+#include "runner/coverage.h"
 #include "runner/schema.h"
 
 #define LEDGER_MAX_BYTES (64 << 20)
@@ -92,16 +93,6 @@ static const struct field unfinished_fields[] = {
 	{0},
 };
 
-json_t *ledger_forms_json(const uint64_t *bits)
-{
-	json_t *names = json_array();
-
-	for (uint32_t form = 0; form < isa_form_count; form++)
-		if (bits[form / 64] >> (form % 64) & 1)
-			json_array_append_new(names, json_string(isa_forms[form].name));
-	return names;
-}
-
 static json_t *table_json(const struct field *fields, const void *items, size_t count, size_t size)
 {
 	json_t *array = json_array();
@@ -126,28 +117,11 @@ json_t *ledger_json(const struct ledger *ledger)
 	json_object_set_new(object, "unfinished",
 			    table_json(unfinished_fields, ledger->unfinished.items,
 				       ledger->unfinished.count, sizeof(struct ledger_entry)));
-	json_object_set_new(object, "coverage",
-			    json_pack("{soso}", "architectural",
-				      ledger_forms_json(ledger->coverage.architectural),
-				      "speculative",
-				      ledger_forms_json(ledger->coverage.speculative)));
+	json_object_set_new(object, "coverage", coverage_json(&ledger->coverage));
 	json_object_set(object, "config", ledger->config);
 	if (ledger->parts)
 		json_object_set(object, "parts", ledger->parts);
 	return object;
-}
-
-// Forms go by name, because their numbers change between releases.
-static void parse_forms(const json_t *names, uint64_t *bits)
-{
-	json_t *set = json_object();
-
-	for (size_t i = 0; i < json_array_size(names); i++)
-		json_object_set(set, json_string_value(json_array_get(names, i)), json_true());
-	for (uint32_t form = 0; form < isa_form_count; form++)
-		if (json_object_get(set, isa_forms[form].name))
-			bits[form / 64] |= 1ULL << (form % 64);
-	json_decref(set);
 }
 
 static bool parse_groups(struct ledger *ledger, const json_t *array, struct error *error)
@@ -196,12 +170,9 @@ static bool check_shape(const struct ledger *ledger, const json_t *object, struc
 
 bool ledger_parse(struct ledger *ledger, const json_t *object, struct error *error)
 {
-	const json_t *coverage = json_object_get(object, "coverage");
-
 	ledger->config = json_incref(json_object_get(object, "config"));
 	ledger->parts = json_incref(json_object_get(object, "parts"));
-	parse_forms(json_object_get(coverage, "architectural"), ledger->coverage.architectural);
-	parse_forms(json_object_get(coverage, "speculative"), ledger->coverage.speculative);
+	coverage_parse(&ledger->coverage, json_object_get(object, "coverage"));
 	return record_read(object, ledger_fields, ledger, error) &&
 	       schema_read_provenance(object, &ledger->provenance, error) &&
 	       check_shape(ledger, object, error) &&
@@ -225,4 +196,9 @@ bool ledger_load(struct ledger *ledger, const char *folder, struct error *error)
 		error_prefix(error, "%s: damaged", path.text);
 	json_decref(object);
 	return ok;
+}
+
+bool ledger_write(const struct ledger *ledger, const char *folder, struct error *error)
+{
+	return record_save(folder_path(folder, LEDGER_NAME).text, ledger_json(ledger), error);
 }

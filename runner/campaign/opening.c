@@ -4,25 +4,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "runner/finding/text.h"
+#include "runner/inputs.h"
+
 #define ADVICE "resume it as it was started, or start a new campaign in another folder"
 
 static bool config_lines(const struct config *config, json_t **lines, struct error *error)
 {
-	struct bytes text = {0};
-	FILE *stream = open_memstream(&text.data, &text.size);
+	struct bytes text;
 
-	if (!stream)
-		return fail_memory(error);
-	bool ok = config_write(config, CONFIG_FINDING, stream, error);
-
-	if (fclose(stream) != 0)
-		ok = fail_memory(error);
+	if (!output_capture(text_config, config, &text, error))
+		return false;
 	*lines = json_array();
-	for (char *rest = text.data, *line; ok && (line = strsep(&rest, "\n"));)
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
 		if (line[0] && line[0] != '#')
 			json_array_append_new(*lines, output_string(line));
 	free(text.data);
-	return ok;
+	return true;
 }
 
 // `old` is the plan to resume, or NULL.
@@ -57,7 +55,7 @@ static bool adopt(struct workshop *workshop, const struct plan *plan, struct err
 	struct ledger *ledger = &workshop->ledger;
 	char assignment[64];
 
-	snprintf(assignment, sizeof(assignment), "program_generator_seed=%" PRIu64, plan->seed);
+	snprintf(assignment, sizeof(assignment), LEDGER_SEED_KEY "=%" PRIu64, plan->seed);
 	workshop->setup.settings.program_seed = plan->seed;
 	ledger->plan = *plan;
 	ledger->sensitivity = analyzer_sensitivity(&workshop->setup.settings.analyzer);
@@ -66,7 +64,7 @@ static bool adopt(struct workshop *workshop, const struct plan *plan, struct err
 			    "shard %u/%u has none of the %" PRIu64
 			    " test cases; -n counts the whole campaign",
 			    plan->shard, plan->shards, plan->test_cases);
-	return cases_check_inputs(&workshop->setup.settings, plan->inputs, error) &&
+	return input_check_count(&workshop->setup.settings.analyzer, plan->inputs, error) &&
 	       config_assign(workshop->setup.config, assignment, error) &&
 	       config_lines(workshop->setup.config, &ledger->config, error);
 }

@@ -74,6 +74,15 @@ struct path store_draft(const struct store *store, const struct ledger_entry *en
 	return folder_path(store->folder, DRAFTS "/%s", entry->id);
 }
 
+struct path store_locate(const struct ledger *ledger, const char *folder,
+			 const struct ledger_entry *entry)
+{
+	const struct path path = ledger_finding_path(ledger, folder, entry);
+	const struct path draft = store_draft(&(struct store){.folder = folder}, entry);
+
+	return access(path.text, F_OK) != 0 && access(draft.text, F_OK) == 0 ? draft : path;
+}
+
 bool store_publish(const struct store *store, const struct ledger_entry *entry, const char *path,
 		   struct error *error)
 {
@@ -101,19 +110,12 @@ bool store_settle(const struct store *store, const struct ledger *ledger, struct
 
 bool store_save(const struct store *store, const struct ledger *ledger, struct error *error)
 {
-	const struct path drafts = folder_path(store->folder, DRAFTS);
-	const struct path draft = folder_path(drafts.text, LEDGER_NAME);
-	struct bytes text;
+	const struct path draft = folder_path(store->folder, DRAFTS "/books");
 
-	if (!record_text(ledger_json(ledger), &text, error))
-		return false;
-	const bool ok =
-		folder_create(drafts.text, error) &&
-		file_replace(draft.text, text.data, text.size, error) &&
-		folder_publish(draft.text, folder_path(store->folder, LEDGER_NAME).text, error);
-
-	free(text.data);
-	return ok;
+	return folder_create(draft.text, error) && ledger_write(ledger, draft.text, error) &&
+	       folder_sync(draft.text, error) &&
+	       folder_publish(folder_path(draft.text, LEDGER_NAME).text,
+			      folder_path(store->folder, LEDGER_NAME).text, error);
 }
 
 bool store_archive(const struct store *store, struct path *archive, struct error *error)

@@ -37,6 +37,10 @@ bool store_archive(const struct store *store, struct path *archive, struct error
 
 struct path store_draft(const struct store *store, const struct ledger_entry *entry);
 
+// Where a listed finding is. A kill can leave it a draft until the campaign is resumed.
+struct path store_locate(const struct ledger *ledger, const char *folder,
+			 const struct ledger_entry *entry);
+
 // Gives a draft its name. If an earlier run of the same campaign has taken it, that one stays.
 bool store_publish(const struct store *store, const struct ledger_entry *entry, const char *path,
 		   struct error *error);

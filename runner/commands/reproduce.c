@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdlib.h>
-
+// `assay reproduce`.
 #include "runner/campaign/cases.h"
 #include "runner/finding/text.h"
-#include "runner/inputs.h"
 #include "runner/trial.h"
 
 enum {
@@ -21,36 +19,14 @@ static const struct cli_option options[] = {
 		   .min = 1, .max = INPUT_MAX_COUNT},
 };
 
-static bool load_files(struct finding *finding, const struct cli *cli, struct error *error)
-{
-	const struct cli_words *inputs = &cli->values[INPUTS].words;
-
-	finding->executor_named = true;
-	if (!setup_load(&finding->setup, cli, error) ||
-	    !assembly_load(cli->values[PROGRAM].text, FILE_TRUSTED, &finding->program,
-			   &finding->source, error))
-		return false;
-	finding->test_case = (struct test_case){.program = &finding->program,
-						.input_count = (uint32_t)inputs->count,
-						.seed = finding->setup.settings.data_seed};
-	if (!inputs->count)
-		return cases_check_inputs(&finding->setup.settings, cli->values[COUNT].number,
-					  error);
-	finding->inputs = input_files_read(inputs, error);
-	finding->test_case.inputs = finding->inputs;
-	return finding->inputs;
-}
-
 static struct finding *open_target(const struct cli *cli, struct error *error)
 {
+	const struct cli_value *values = cli->values;
+
 	if (cli->operands.count)
 		return finding_open(cli->operands.items[0], cli, error);
-	struct finding *finding = calloc(1, sizeof(*finding));
-
-	if (finding ? load_files(finding, cli, error) : fail_memory(error))
-		return finding;
-	finding_close(finding);
-	return NULL;
+	return finding_from_files(cli, values[PROGRAM].text, &values[INPUTS].words,
+				  (uint32_t)values[COUNT].number, error);
 }
 
 static void print_trial(const struct trial *trial, const struct finding *finding)

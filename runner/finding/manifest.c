@@ -39,19 +39,12 @@ static const struct field manifest_fields[] = {
 bool manifest_write(const char *folder, const struct manifest *manifest, struct error *error)
 {
 	json_t *object = json_pack("{siss}", "format", FINDING_FORMAT, "assay", ASSAY_VERSION);
-	struct bytes text;
 
 	schema_add_provenance(object, &manifest->summary.provenance);
 	schema_add_verdict(object, &manifest->summary.verdict);
 	record_add(object, manifest_fields, manifest);
 	json_object_set(object, "checksums", manifest->checksums);
-	if (!record_text(object, &text, error))
-		return false;
-	const bool ok =
-		file_write(folder_path(folder, MANIFEST_NAME).text, text.data, text.size, error);
-
-	free(text.data);
-	return ok;
+	return record_save(folder_path(folder, MANIFEST_NAME).text, object, error);
 }
 
 static bool macro_fits(uint32_t word, uint32_t length, uint32_t words)

@@ -90,7 +90,7 @@ static bool read_inputs(const struct manifest *manifest, struct finding *finding
 	return ok;
 }
 
-static bool check_text(const struct manifest *manifest, const char *folder, const char *name,
+static bool check_file(const struct manifest *manifest, const char *folder, const char *name,
 		       struct error *error)
 {
 	struct bytes bytes;
@@ -99,6 +99,21 @@ static bool check_text(const struct manifest *manifest, const char *folder, cons
 		return false;
 	free(bytes.data);
 	return true;
+}
+
+bool finding_verify(const char *folder, struct error *error)
+{
+	struct manifest manifest;
+
+	if (!manifest_read(folder, &manifest, error))
+		return false;
+	bool ok = check_file(&manifest, folder, "program.bin", error) &&
+		  check_file(&manifest, folder, "config.yaml", error);
+
+	for (uint32_t i = 0; ok && i < manifest.input_count; i++)
+		ok = check_file(&manifest, folder, folder_path("", INPUT_NAME, i).text, error);
+	json_decref(manifest.checksums);
+	return ok;
 }
 
 static bool choose_executor(struct finding *finding, bool simulator, struct error *error)
@@ -130,9 +145,9 @@ static bool open_files(const struct manifest *manifest, struct finding *finding,
 	if (!read_program(manifest, folder, &finding->program, error) ||
 	    !read_inputs(manifest, finding, error) ||
 	    !setup_read(&finding->setup, cli, folder_path(folder, "config.yaml").text, error) ||
-	    !check_text(manifest, folder, "config.yaml", error))
+	    !check_file(manifest, folder, "config.yaml", error))
 		return false;
-	if (!check_text(manifest, folder, "program.asm", &ignored))
+	if (!check_file(manifest, folder, "program.asm", &ignored))
 		output_note("note: %s has changed, but program.bin is what runs; to test an edited "
 			    "program, give it with -t",
 			    output_safe(folder_path(folder, "program.asm").text).text);
@@ -228,6 +243,35 @@ struct finding *finding_open(const char *folder, const struct cli *cli, struct e
 	finding->folder = folder;
 	finding->test_case.program = &finding->program;
 	if (open_any(finding, cli, error))
+		return finding;
+	finding_close(finding);
+	return NULL;
+}
+
+static bool load_files(struct finding *finding, const struct cli *cli, const char *program,
+		       const struct cli_words *inputs, struct error *error)
+{
+	finding->executor_named = true;
+	if (!setup_load(&finding->setup, cli, error) ||
+	    !assembly_load(program, FILE_TRUSTED, &finding->program, &finding->source, error))
+		return false;
+	finding->inputs = inputs->count ? input_files_read(inputs, error) : NULL;
+	finding->test_case = (struct test_case){.program = &finding->program,
+						.inputs = finding->inputs,
+						.input_count = (uint32_t)inputs->count,
+						.seed = finding->setup.settings.data_seed};
+	return finding->inputs || !inputs->count;
+}
+
+struct finding *finding_from_files(const struct cli *cli, const char *program,
+				   const struct cli_words *inputs, uint32_t random_inputs,
+				   struct error *error)
+{
+	struct finding *finding = calloc(1, sizeof(*finding));
+
+	if ((finding || fail_memory(error)) && load_files(finding, cli, program, inputs, error) &&
+	    (inputs->count ||
+	     input_check_count(&finding->setup.settings.analyzer, random_inputs, error)))
 		return finding;
 	finding_close(finding);
 	return NULL;

@@ -2,6 +2,8 @@
 // Findings and executors.
 #include "runner/finding.h"
 
+#include <stdlib.h>
+
 #include "support/rng.h"
 
 #define REPLAY_ATTEMPTS 5
@@ -99,5 +101,27 @@ bool finding_replay(struct analyzer *analyzer, const struct executor *executor,
 	} while (rate->attempts < (slow ? REPLAY_ATTEMPTS_SLOW : REPLAY_ATTEMPTS) &&
 		 result.kind != VERDICT_NO_CLASS);
 	rate->reproduced = tally[tally[VERDICT_MISMATCH] ? VERDICT_MISMATCH : VERDICT_VIOLATION];
+	return true;
+}
+
+bool finding_make_inputs(struct finding *finding, struct analyzer *analyzer, uint32_t count,
+			 struct error *error)
+{
+	struct test_case *test_case = &finding->test_case;
+	struct verdict verdict;
+
+	if (!analyzer_fuzz(analyzer, &finding->program, count, test_case->seed, test_case, &verdict,
+			   error))
+		return false;
+	free(finding->inputs);
+	finding->inputs = calloc(test_case->input_count, sizeof(struct input));
+	if (!finding->inputs)
+		return fail_memory(error);
+	test_case->inputs = memcpy(finding->inputs, test_case->inputs,
+				   test_case->input_count * sizeof(struct input));
+	test_case->seeds = NULL;
+	finding->summary.verdict = verdict;
+	finding->hint =
+		verdict.kind == VERDICT_VIOLATION ? &finding->summary.verdict.evidence : NULL;
 	return true;
 }

@@ -206,3 +206,13 @@ bool text_report(FILE *stream, const struct finding_summary *summary,
 	print_counts(stream, summary);
 	return true;
 }
+
+bool text_program(FILE *stream, const void *program, struct error *error)
+{
+	return assembly_write(stream, program, NULL, error);
+}
+
+bool text_config(FILE *stream, const void *config, struct error *error)
+{
+	return config_write(config, CONFIG_FINDING, stream, error);
+}

@@ -2,9 +2,7 @@
 // Writing findings.
 #include <dirent.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "runner/finding/manifest.h"
 #include "runner/finding/text.h"
@@ -12,7 +10,6 @@
 struct draft {
 	const char *folder;
 	const struct test_case *test_case;
-	const struct config *config;
 	struct manifest manifest;
 };
 
@@ -23,35 +20,22 @@ static bool write_file(struct draft *draft, const char *name, const void *data, 
 	return file_write(folder_path(draft->folder, "%s", name).text, data, size, error);
 }
 
-static bool print_program(FILE *stream, const struct draft *draft, struct error *error)
+static bool print_report(FILE *stream, const void *context, struct error *error)
 {
-	return assembly_write(stream, draft->test_case->program, NULL, error);
-}
+	const struct draft *draft = context;
 
-static bool print_config(FILE *stream, const struct draft *draft, struct error *error)
-{
-	return config_write(draft->config, CONFIG_FINDING, stream, error);
-}
-
-static bool print_report(FILE *stream, const struct draft *draft, struct error *error)
-{
 	return text_report(stream, &draft->manifest.summary, draft->test_case, error);
 }
 
-static bool write_text(struct draft *draft, const char *name,
-		       bool (*print)(FILE *, const struct draft *, struct error *),
-		       struct error *error)
+static bool write_text(struct draft *draft, const char *name, output_printer *print,
+		       const void *context, struct error *error)
 {
-	struct bytes text = {0};
-	FILE *stream = open_memstream(&text.data, &text.size);
+	struct bytes text;
 
-	if (!stream)
-		return fail_memory(error);
-	bool ok = print(stream, draft, error);
+	if (!output_capture(print, context, &text, error))
+		return false;
+	const bool ok = write_file(draft, name, text.data, text.size, error);
 
-	if (fclose(stream) != 0)
-		ok = fail_memory(error);
-	ok = ok && write_file(draft, name, text.data, text.size, error);
 	free(text.data);
 	return ok;
 }
@@ -74,7 +58,7 @@ bool finding_draft(const char *folder, const struct finding_summary *summary,
 		   struct error *error)
 {
 	const struct program *program = test_case->program;
-	struct draft draft = {folder, test_case, config,
+	struct draft draft = {folder, test_case,
 			      .manifest = {
 				      .summary = *summary,
 				      .simulated = machine_simulated(&summary->provenance.machine),
@@ -88,11 +72,11 @@ bool finding_draft(const char *folder, const struct finding_summary *summary,
 				      .checksums = json_object(),
 			      }};
 	const bool ok = folder_create(folder, error) &&
-			write_text(&draft, "program.asm", print_program, error) &&
+			write_text(&draft, "program.asm", text_program, program, error) &&
 			write_file(&draft, "program.bin", program->words,
 				   program->count * sizeof(program->words[0]), error) &&
-			write_text(&draft, "config.yaml", print_config, error) &&
-			write_text(&draft, "report.txt", print_report, error) &&
+			write_text(&draft, "config.yaml", text_config, config, error) &&
+			write_text(&draft, "report.txt", print_report, &draft, error) &&
 			write_inputs(&draft, error) &&
 			manifest_write(folder, &draft.manifest, error) &&
 			folder_sync(folder, error);
@@ -122,10 +106,8 @@ bool finding_write(const char *folder, const struct finding_summary *summary,
 		   const struct test_case *test_case, const struct config *config,
 		   struct error *error)
 {
-	struct path copy = folder_path("", "%s", folder);
-	const struct path draft = folder_path(dirname(copy.text), ".assay-draft-%d", (int)getpid());
+	const struct path draft = folder_draft(folder);
 
-	folder_remove(draft.text);
 	if (finding_vacant(folder, error) &&
 	    finding_draft(draft.text, summary, test_case, config, error) &&
 	    folder_publish(draft.text, folder, error))

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/campaign/merge.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runner/campaign/parts.h"
+#include "runner/interrupt.h"
+#include "runner/summary.h"
+
+struct source_campaign {
+	const char *folder;
+	struct ledger ledger;
+	uint64_t experiment;
+};
+
+struct candidate {
+	const struct source_campaign *source;
+	const struct ledger_entry *entry;
+};
+
+// One merged campaign in the making, from sources of one experiment.
+struct blend {
+	const struct source_campaign *sources;
+	size_t source_count;
+	struct path folder;
+	struct ledger ledger;
+};
+
+static int compare(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int by_experiment(const void *left, const void *right)
+{
+	const struct source_campaign *a = left;
+	const struct source_campaign *b = right;
+
+	return compare(a->experiment, b->experiment) ?: strverscmp(a->folder, b->folder);
+}
+
+static int by_index(const void *left, const void *right)
+{
+	const struct candidate *a = left;
+	const struct candidate *b = right;
+
+	return compare(a->entry->index, b->entry->index)
+		       ?: strcmp(a->entry->id, b->entry->id) ?: by_experiment(a->source, b->source);
+}
+
+// The cap holds for each campaign, so that its shards give what it would have stored unbroken.
+static bool group_is_full(const struct ledger *ledger, const struct ledger_entry *entry,
+			  uint32_t cap)
+{
+	uint32_t stored = 0;
+
+	for (size_t i = 0; i < ledger->findings.count; i++)
+		stored += ledger->findings.items[i].group == entry->group &&
+			  ledger_same_campaign(&ledger->findings.items[i], entry);
+	return stored >= cap;
+}
+
+static bool take_finding(struct blend *blend, const struct candidate *candidate,
+			 struct error *error)
+{
+	const struct source_campaign *source = candidate->source;
+	const struct ledger_group *own = &source->ledger.groups[candidate->entry->group];
+	struct ledger *ledger = &blend->ledger;
+	struct ledger_group *group = ledger_group(ledger, own->mismatch, &own->kind, error);
+	struct ledger_entry entry = *candidate->entry;
+	const struct path from = store_locate(&source->ledger, source->folder, &entry);
+
+	if (!group)
+		return false;
+	entry.group = (uint32_t)(group - ledger->groups);
+	if (ledger_find(&ledger->findings, entry.id) ||
+	    group_is_full(ledger, &entry, source->ledger.plan.per_group))
+		return true;
+	if (access(from.text, F_OK) != 0) {
+		output_note("note: %s is gone; it is counted, but not stored",
+			    output_safe(from.text).text);
+		return true;
+	}
+	group->stored++;
+	return interrupt_check(error) && finding_verify(from.text, error) &&
+	       folder_copy(from.text, ledger_finding_path(ledger, blend->folder.text, &entry).text,
+			   error) &&
+	       ledger_append(&ledger->findings, &entry, error);
+}
+
+static bool take_findings(struct blend *blend, struct error *error)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < blend->source_count; i++)
+		count += blend->sources[i].ledger.findings.count;
+	struct candidate *candidates = calloc(count + 1, sizeof(*candidates));
+	bool ok = true;
+
+	if (!candidates)
+		return fail_memory(error);
+	count = 0;
+	for (size_t i = 0; i < blend->source_count; i++)
+		for (size_t k = 0; k < blend->sources[i].ledger.findings.count; k++)
+			candidates[count++] = (struct candidate){
+				&blend->sources[i], &blend->sources[i].ledger.findings.items[k]};
+	qsort(candidates, count, sizeof(*candidates), by_index);
+	for (size_t i = 0; ok && i < count; i++)
+		ok = take_finding(blend, &candidates[i], error);
+	free(candidates);
+	return ok;
+}
+
+static bool take_unfinished(struct blend *blend, const struct source_campaign *source,
+			    struct error *error)
+{
+	for (size_t i = 0; i < source->ledger.unfinished.count; i++) {
+		const struct ledger_entry *entry = &source->ledger.unfinished.items[i];
+		const struct path from = ledger_unfinished_path(source->folder, entry);
+
+		if (ledger_find(&blend->ledger.unfinished, entry->id) ||
+		    access(from.text, F_OK) != 0)
+			continue;
+		if (!folder_copy(from.text, ledger_unfinished_path(blend->folder.text, entry).text,
+				 error) ||
+		    !ledger_append(&blend->ledger.unfinished, entry, error))
+			return false;
+	}
+	return true;
+}
+
+static bool take_counts(struct blend *blend, struct error *error)
+{
+	struct parts parts = {0};
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < blend->source_count; i++) {
+		const struct source_campaign *source = &blend->sources[i];
+
+		ledger_add_counts(&blend->ledger, &(struct counts){0}, &source->ledger.coverage);
+		ok = parts_add(&parts, &source->ledger, error) &&
+		     take_unfinished(blend, source, error);
+		if (!ok)
+			error_prefix(error, "%s", source->folder);
+	}
+	ok = ok && parts_sum(&parts, &blend->ledger, error);
+	parts_release(&parts);
+	return ok;
+}
+
+// On hardware, a repeated shard can have found what the one that was counted did not.
+static void count_strays(struct ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->group_count; i++) {
+		struct ledger_group *group = &ledger->groups[i];
+
+		for (; group->count < group->stored; group->count++)
+			++*(group->mismatch ? &ledger->counts.mismatches
+					    : &ledger->counts.violations);
+	}
+}
+
+static bool write_blend(const struct source_campaign *sources, size_t count, const char *root,
+			struct error *error)
+{
+	const struct ledger *first = &sources[0].ledger;
+	struct blend blend = {sources, count,
+			      folder_path(root, "%s-%08x",
+					  ledger_cpu_name(&first->provenance.machine).text,
+					  (uint32_t)sources[0].experiment),
+			      .ledger = {.config = json_incref(first->config),
+					 .state = CAMPAIGN_MERGED,
+					 .provenance = first->provenance,
+					 .sensitivity = first->sensitivity}};
+	bool ok = folder_create(blend.folder.text, error) && take_findings(&blend, error) &&
+		  take_counts(&blend, error);
+
+	count_strays(&blend.ledger);
+	ok = ok && ledger_write(&blend.ledger, blend.folder.text, error) &&
+	     folder_sync(blend.folder.text, error);
+	ledger_release(&blend.ledger);
+	return ok;
+}
+
+static bool load_source(struct source_campaign *source, const char *folder, struct error *error)
+{
+	struct summary summary = {0};
+	const bool ok = summary_load(&summary, folder, error);
+	const uint32_t state = summary.ledger.state;
+
+	*source = (struct source_campaign){folder, summary.ledger,
+					   ok ? ledger_experiment(&summary.ledger) : 0};
+	if (ok && state != CAMPAIGN_FINISHED && state != CAMPAIGN_MERGED)
+		output_note("note: %s is not finished (%s); merging the %" PRIu64
+			    " test cases it has",
+			    output_safe(folder).text, campaign_state_names[state],
+			    summary.ledger.counts.test_cases);
+	return ok;
+}
+
+static bool write_blends(struct source_campaign *sources, size_t count, const char *root,
+			 struct error *error)
+{
+	qsort(sources, count, sizeof(*sources), by_experiment);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && sources[end].experiment == sources[first].experiment)
+			end++;
+		if (!write_blend(&sources[first], end - first, root, error))
+			return false;
+	}
+	return folder_sync(root, error);
+}
+
+bool merge_campaigns(const struct path_list *folders, const char *output, struct error *error)
+{
+	const struct path draft = folder_draft(output);
+	struct source_campaign *sources = calloc(folders->count, sizeof(*sources));
+	bool ok = true;
+
+	if (!sources)
+		return fail_memory(error);
+	for (size_t i = 0; ok && i < folders->count; i++)
+		ok = load_source(&sources[i], folders->items[i], error);
+	ok = ok && write_blends(sources, folders->count, draft.text, error) &&
+	     folder_publish(draft.text, output, error);
+	folder_remove(draft.text);
+	for (size_t i = 0; i < folders->count; i++)
+		ledger_release(&sources[i].ledger);
+	free(sources);
+	return ok;
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Which instruction forms a campaign has run.
+#ifndef ASSAY_RUNNER_COVERAGE_H
+#define ASSAY_RUNNER_COVERAGE_H
+
+#include <jansson.h>
+
+#include "model/model.h"
+
+// `bits` is one of the two sets of a struct coverage.
+uint32_t coverage_count(const uint64_t *bits);
+
+// Forms go by name, because their numbers change between releases. Unknown names are passed over.
+json_t *coverage_json(const struct coverage *coverage);
+void coverage_parse(struct coverage *coverage, const json_t *object);
+
+// Lists every form on stdout, by category and by how it ran.
+void coverage_print(const struct coverage *coverage);
+
+#endif
