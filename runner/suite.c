@@ -14,9 +14,9 @@ static enum status case_status(const struct suite *suite, const struct suite_cas
 {
 	if (!item->ran)
 		return item->error.status;
-	if (item->trial.verdict.kind == VERDICT_MISMATCH)
+	if (item->rerun.verdict.kind == VERDICT_MISMATCH)
 		return STATUS_INTERNAL;
-	return item->trial.verdict.kind == suite->expected ? STATUS_OK : STATUS_VIOLATION;
+	return item->rerun.verdict.kind == suite->expected ? STATUS_OK : STATUS_VIOLATION;
 }
 
 static enum grade grade(const struct suite *suite, const struct suite_case *item)
@@ -52,9 +52,9 @@ static struct safe_text message(const struct suite *suite, const struct suite_ca
 	if (!item->ran)
 		return output_safe(item->error.message);
 	if (grade(suite, item) == PASSED)
-		return trial_line(&item->trial);
+		return rerun_line(&item->rerun);
 	snprintf(text.text, sizeof(text.text), "expected %s; got %.2000s",
-		 verdict_names[suite->expected], trial_line(&item->trial).text);
+		 verdict_names[suite->expected], rerun_line(&item->rerun).text);
 	return text;
 }
 
@@ -96,7 +96,7 @@ json_t *suite_json(const struct suite *suite)
 					   (int)case_status(suite, item));
 
 		json_object_update_new(result,
-				       item->ran ? trial_json(&item->trial)
+				       item->ran ? rerun_json(&item->rerun)
 						 : json_pack("{ssso}", "result", "error", "error",
 							     output_string(item->error.message)));
 		json_array_append_new(results, result);
@@ -117,7 +117,7 @@ static void print_junit_case(FILE *stream, const struct suite *suite, const stru
 	fprintf(stream, "\" time=\"%.3f\">\n      <%s", item->seconds, elements[result]);
 	if (result != PASSED) {
 		fprintf(stream, " type=\"%s\" message=\"",
-			item->ran ? verdict_names[item->trial.verdict.kind] : "error");
+			item->ran ? verdict_names[item->rerun.verdict.kind] : "error");
 		output_markup(stream, message(suite, item).text);
 		fputc('"', stream);
 	}

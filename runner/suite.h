@@ -3,13 +3,13 @@
 #ifndef ASSAY_RUNNER_SUITE_H
 #define ASSAY_RUNNER_SUITE_H
 
-#include "runner/trial.h"
+#include "runner/rerun.h"
 
 struct suite_case {
 	const char *folder;
 	double seconds;
-	bool ran; // then `trial` holds, and otherwise `error`
-	struct trial trial;
+	bool ran; // then `rerun` holds, and otherwise `error`
+	struct rerun rerun;
 	struct error error;
 };
 

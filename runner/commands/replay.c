@@ -45,8 +45,8 @@ static void replay_one(const struct cli *cli, const char *folder, struct suite_c
 	struct finding *finding = finding_open(folder, cli, &result->error);
 
 	result->folder = folder;
-	result->ran =
-		finding && trial_run(finding, CASES_DEFAULT_INPUTS, &result->trial, &result->error);
+	result->ran = finding &&
+		      rerun_finding(finding, CASES_DEFAULT_INPUTS, &result->rerun, &result->error);
 	result->seconds = clock_seconds(CLOCK_MONOTONIC) - start;
 	finding_close(finding);
 }

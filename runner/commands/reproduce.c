@@ -2,7 +2,7 @@
 // `assay reproduce`.
 #include "runner/campaign/cases.h"
 #include "runner/finding/text.h"
-#include "runner/trial.h"
+#include "runner/rerun.h"
 
 enum {
 	PROGRAM,
@@ -29,26 +29,26 @@ static struct finding *open_target(const struct cli *cli, struct error *error)
 				  (uint32_t)values[COUNT].number, error);
 }
 
-static void print_trial(const struct trial *trial, const struct finding *finding)
+static void print_rerun(const struct rerun *rerun, const struct finding *finding)
 {
 	const bool saved = finding->folder && !finding->foreign;
 
-	text_provenance(stdout, &trial->provenance);
+	text_provenance(stdout, &rerun->provenance);
 	if (saved)
 		printf("Found on:     %s\n", finding_cpu(&finding->summary.provenance).text);
-	if (trial->verdict.kind != VERDICT_CLEAN)
-		text_verdict(stdout, &trial->verdict);
-	else if (trial->sensitivity > 0)
-		text_sensitivity(stdout, trial->sensitivity);
-	printf("Result:       %s\n", trial_line(trial).text);
-	if (finding->folder && trial->verdict.kind == VERDICT_CLEAN)
+	if (rerun->verdict.kind != VERDICT_CLEAN)
+		text_verdict(stdout, &rerun->verdict);
+	else if (rerun->sensitivity > 0)
+		text_sensitivity(stdout, rerun->sensitivity);
+	printf("Result:       %s\n", rerun_line(rerun).text);
+	if (finding->folder && rerun->verdict.kind == VERDICT_CLEAN)
 		puts("The finding does not reproduce on this CPU with these settings.");
 }
 
 static enum status run(const struct cli *cli)
 {
 	const struct cli_value *values = cli->values;
-	struct trial trial;
+	struct rerun rerun;
 	struct error error;
 
 	if (cli->operands.count
@@ -57,18 +57,18 @@ static enum status run(const struct cli *cli)
 		return cli_misuse(cli, "give either FINDING, or -t PROGRAM -i INPUT...");
 	struct finding *finding = open_target(cli, &error);
 	const bool ok =
-		finding && trial_run(finding, (uint32_t)values[COUNT].number, &trial, &error);
+		finding && rerun_finding(finding, (uint32_t)values[COUNT].number, &rerun, &error);
 
 	if (ok && cli->json)
-		output_json(trial_json(&trial));
+		output_json(rerun_json(&rerun));
 	else if (ok)
-		print_trial(&trial, finding);
+		print_rerun(&rerun, finding);
 	finding_close(finding);
 	if (!ok)
 		return output_error(&error);
-	if (trial.verdict.kind == VERDICT_MISMATCH)
+	if (rerun.verdict.kind == VERDICT_MISMATCH)
 		return STATUS_INTERNAL;
-	return trial.verdict.kind == VERDICT_VIOLATION ? STATUS_VIOLATION : STATUS_OK;
+	return rerun.verdict.kind == VERDICT_VIOLATION ? STATUS_VIOLATION : STATUS_OK;
 }
 
 static const struct cli_spec spec = {

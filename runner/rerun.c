@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "runner/trial.h"
+#include "runner/rerun.h"
 
 #include "runner/interrupt.h"
 #include "runner/schema.h"
@@ -16,21 +16,21 @@ static bool contract_changed(const struct finding *finding)
 // A finding's partners were made for its own contract. Another can tell them all apart, and then
 // only new partners put the program to the test.
 static bool replay(struct finding *finding, struct analyzer *analyzer,
-		   const struct executor *executor, uint32_t random_inputs, struct trial *trial,
+		   const struct executor *executor, uint32_t random_inputs, struct rerun *rerun,
 		   struct error *error)
 {
 	if (finding->inputs) {
 		if (!finding_replay(analyzer, executor, &finding->test_case, finding->hint,
-				    &trial->verdict, &trial->rate, error))
+				    &rerun->verdict, &rerun->rate, error))
 			return false;
-		if (trial->verdict.kind != VERDICT_NO_CLASS || !contract_changed(finding))
+		if (rerun->verdict.kind != VERDICT_NO_CLASS || !contract_changed(finding))
 			return true;
 		output_note("note: this contract tells all of the finding's inputs apart, so its "
 			    "program runs with new ones");
 	}
 	return finding_make_inputs(finding, analyzer, random_inputs, error) &&
 	       finding_replay(analyzer, executor, &finding->test_case, finding->hint,
-			      &trial->verdict, &trial->rate, error);
+			      &rerun->verdict, &rerun->rate, error);
 }
 
 static bool check_decided(const struct verdict *verdict, struct error *error)
@@ -45,7 +45,7 @@ static bool check_decided(const struct verdict *verdict, struct error *error)
 }
 
 static bool run_on(struct executor *executor, struct finding *finding, uint32_t random_inputs,
-		   struct trial *trial, struct error *error)
+		   struct rerun *rerun, struct error *error)
 {
 	const struct settings *settings = &finding->setup.settings;
 	struct analyzer *analyzer =
@@ -54,53 +54,53 @@ static bool run_on(struct executor *executor, struct finding *finding, uint32_t 
 	if (!analyzer)
 		return false;
 	const uint64_t runs = executor_runs(executor);
-	const bool ok = replay(finding, analyzer, executor, random_inputs, trial, error);
+	const bool ok = replay(finding, analyzer, executor, random_inputs, rerun, error);
 
-	trial->measurements = executor_runs(executor) - runs;
-	trial->sensitivity = settings->analyzer.fuzzer == FUZZER_BASIC
+	rerun->measurements = executor_runs(executor) - runs;
+	rerun->sensitivity = settings->analyzer.fuzzer == FUZZER_BASIC
 				     ? analyzer_sensitivity(&settings->analyzer)
 				     : 0;
-	finding_provenance(&trial->provenance, settings, executor);
+	finding_provenance(&rerun->provenance, settings, executor);
 	analyzer_destroy(analyzer);
 	if (!ok)
 		source_blame(finding->source, &finding->program, error);
 	return ok;
 }
 
-bool trial_run(struct finding *finding, uint32_t random_inputs, struct trial *trial,
-	       struct error *error)
+bool rerun_finding(struct finding *finding, uint32_t random_inputs, struct rerun *rerun,
+		   struct error *error)
 {
 	struct executor *executor = finding_executor(finding, error);
 
 	if (!executor)
 		return false;
-	const bool ok = run_on(executor, finding, random_inputs, trial, error);
+	const bool ok = run_on(executor, finding, random_inputs, rerun, error);
 
 	executor_close(executor);
-	return ok && interrupt_check(error) && check_decided(&trial->verdict, error);
+	return ok && interrupt_check(error) && check_decided(&rerun->verdict, error);
 }
 
-json_t *trial_json(const struct trial *trial)
+json_t *rerun_json(const struct rerun *rerun)
 {
-	const enum verdict_kind kind = trial->verdict.kind;
+	const enum verdict_kind kind = rerun->verdict.kind;
 	json_t *object = json_pack(
 		"{ss si sI so so}", "result", verdict_names[kind], "violations",
-		kind == VERDICT_VIOLATION, "measurements", (json_int_t)trial->measurements,
-		"replay", record_json(schema_replay_rate, &trial->rate), "sensitivity",
-		trial->sensitivity > 0 ? json_real(trial->sensitivity) : json_null());
+		kind == VERDICT_VIOLATION, "measurements", (json_int_t)rerun->measurements,
+		"replay", record_json(schema_replay_rate, &rerun->rate), "sensitivity",
+		rerun->sensitivity > 0 ? json_real(rerun->sensitivity) : json_null());
 
-	schema_add_provenance(object, &trial->provenance);
-	schema_add_verdict(object, &trial->verdict);
+	schema_add_provenance(object, &rerun->provenance);
+	schema_add_verdict(object, &rerun->verdict);
 	json_object_del(object, "kind");
 	return object;
 }
 
-struct safe_text trial_line(const struct trial *trial)
+struct safe_text rerun_line(const struct rerun *rerun)
 {
 	struct safe_text line;
 
 	snprintf(line.text, sizeof(line.text), "%s, reproduced %u of %u times on %.1000s",
-		 verdict_names[trial->verdict.kind], trial->rate.reproduced, trial->rate.attempts,
-		 finding_cpu(&trial->provenance).text);
+		 verdict_names[rerun->verdict.kind], rerun->rate.reproduced, rerun->rate.attempts,
+		 finding_cpu(&rerun->provenance).text);
 	return line;
 }
