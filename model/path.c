@@ -392,6 +392,13 @@ static uint32_t run_conditional(struct model *model, const struct path *path, ui
 	return taken ? op->target : word + 1;
 }
 
+// The word after a call is where a mispredicted return goes, so it is left to rsb.
+static void fork_straight_on(struct model *model, const struct path *path, uint32_t word)
+{
+	if (!(model->ops[word].insn.writes & ISA_X(REG_LINK)))
+		fork_to(model, path, CLAUSE_SLS, word + 1);
+}
+
 static void fork_indirect(struct model *model, const struct path *path, uint32_t word,
 			  uint64_t right)
 {
@@ -403,7 +410,7 @@ static void fork_indirect(struct model *model, const struct path *path, uint32_t
 		if (targets->words[i] != right)
 			fork_to(model, path, clause, targets->words[i]);
 	}
-	fork_to(model, path, CLAUSE_SLS, word + 1);
+	fork_straight_on(model, path, word);
 }
 
 static uint32_t run_indirect(struct model *model, const struct path *path, uint32_t word)
@@ -502,7 +509,7 @@ static inline uint32_t run_op(struct model *model, struct path *path, uint32_t w
 	case ACTION_JUMP:
 		begin_step(model, path, word);
 		isa_step(&op->insn, &model->cpu, NULL);
-		fork_to(model, path, CLAUSE_SLS, word + 1);
+		fork_straight_on(model, path, word);
 		return op->target;
 	case ACTION_INDIRECT:
 		return run_indirect(model, path, word);

@@ -250,7 +250,8 @@ static uint32_t run_branch(struct run *run, struct state *state, const struct in
 	next = poisoned ? END : next;
 	if (insn->flow != ISA_FLOW_JUMP && insn->flow != ISA_FLOW_CALL)
 		mispredict(run, state, insn, word, next);
-	speculate(run, *state, CLAUSE_SLS, word, state->time, word + 1);
+	if (insn->flow != ISA_FLOW_CALL && insn->flow != ISA_FLOW_INDIRECT_CALL)
+		speculate(run, *state, CLAUSE_SLS, word, state->time, word + 1);
 	return next;
 }
 

@@ -285,7 +285,7 @@ START_TEST(sls_btb_and_rsb_each_take_their_own_wrong_turn)
 		emit_br(6), TOUCH(2), TOUCH(3), emit_b(12), emit_ret(REG_LINK), TOUCH(4));
 	contract.window = 1;
 	ck_assert_str_eq(accesses(CLAUSE_COND), "100 200");
-	ck_assert_str_eq(accesses(CLAUSE_SLS), "?100 ?500 100 ?200 ?500 200 ?300");
+	ck_assert_str_eq(accesses(CLAUSE_SLS), "?500 100 ?500 200 ?300");
 	ck_assert_str_eq(accesses(CLAUSE_BTB), "100 200 ?100 ?200 ?400");
 	ck_assert_str_eq(accesses(CLAUSE_RSB), "?200 100 ?100 200");
 }
