@@ -149,23 +149,31 @@ static bool open_verdict(struct inquiry *inquiry)
 	return classes->count != 0;
 }
 
+// Traces an input along the paths that any clause opens, whatever the contract.
+static bool trace_widely(struct analyzer *analyzer, const struct input *input,
+			 struct trace_request request, struct trace *trace, struct error *error)
+{
+	struct contract contract = analyzer->options.contract;
+
+	contract.clauses = (1U << EXECUTION_CLAUSE_COUNT) - 1;
+	request.contract = &contract;
+	rig_charge(analyzer, &analyzer->totals.model_seconds);
+	return model_trace(analyzer->model, input, &request, trace, error);
+}
+
 // The speculation filter: does any input reach memory on a path that some clause opens?
 static bool can_speculate(struct inquiry *inquiry, bool *can, struct error *error)
 {
 	struct analyzer *analyzer = inquiry->analyzer;
 	const struct test_case *test_case = &inquiry->classes->test_case;
-	struct contract contract = analyzer->options.contract;
 	struct access_log log = {0};
-	const struct trace_request request = {.contract = &contract, .nesting = 2, .log = &log};
 	struct trace trace = {0};
 	bool ok = true;
 
-	contract.clauses = (1U << EXECUTION_CLAUSE_COUNT) - 1;
 	*can = false;
-	rig_charge(analyzer, &analyzer->totals.model_seconds);
 	for (uint32_t i = 0; ok && !*can && i < test_case->input_count; i++) {
-		log.count = 0;
-		ok = model_trace(analyzer->model, &test_case->inputs[i], &request, &trace, error);
+		ok = trace_widely(analyzer, &test_case->inputs[i],
+				  (struct trace_request){.nesting = 2, .log = &log}, &trace, error);
 		*can = trace.over_budget;
 		for (size_t k = 0; k < log.count; k++)
 			*can |= log.items[k].depth != 0;
@@ -173,6 +181,15 @@ static bool can_speculate(struct inquiry *inquiry, bool *can, struct error *erro
 	free(log.items);
 	rig_charge(analyzer, &analyzer->totals.analyze_seconds);
 	return ok;
+}
+
+// The contract may open no speculative path, so one input shows which forms lie on such paths.
+static bool note_coverage(struct analyzer *analyzer, struct error *error)
+{
+	const struct trace_request request = {.nesting = 1, .coverage = &analyzer->totals.coverage};
+	struct trace trace;
+
+	return trace_widely(analyzer, analyzer->classes.test_case.inputs, request, &trace, error);
 }
 
 static bool run_canary(struct analyzer *analyzer, struct error *error)
@@ -223,8 +240,8 @@ bool analyzer_prepare(struct analyzer *analyzer, const struct program *program, 
 	const bool ok = classes_fill(analyzer, program, count, seed, &classes->test_case, error) &&
 			begin(analyzer, error) &&
 			(analyzer->options.fuzzer != FUZZER_BASIC ||
-			 classes_boost(analyzer, count, analyzer->options.contract.min_nesting,
-				       classes, error));
+			 (classes_boost(analyzer, count, analyzer->options.contract.min_nesting,
+				       classes, error) && note_coverage(analyzer, error)));
 
 	rig_charge(analyzer, NULL);
 	return ok;

@@ -337,6 +337,9 @@ bool duel_confirm(struct analyzer *analyzer, const struct duel *duel, struct due
 	const struct effort effort = {
 		.first_look = MIN_TRIALS, .max_trials = MAX_TRIALS, .sizes = &analyzer->options};
 
+	// With no line under suspicion, none can be given the benefit of the doubt over the others.
+	if (!line_set_count(&duel->expected[0]) && !line_set_count(&duel->expected[1]))
+		return duel_probe(analyzer, duel, DUEL_WEAKEST_LEAK, result, error);
 	return hold_with_control(analyzer, duel, &effort, result, error);
 }
 

@@ -245,6 +245,7 @@ static struct witness *export(const struct specimen *specimen, uint64_t seed, bo
 	witness->verdict = (struct verdict){
 		.kind = VERDICT_VIOLATION, .evidence = leak->result.evidence, .cause = leak->cause};
 	witness->finished = finished;
+	witness->tied = leak->covers.count > 1;
 	// Only a finished search has found the origin again in the edited program.
 	if (!finished)
 		witness->verdict.cause.origin = PROGRAM_NONE;

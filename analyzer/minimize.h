@@ -20,6 +20,7 @@ struct witness {
 	struct test_case test_case;
 	struct verdict verdict;
 	uint32_t differing_bits; // between the pair
+	bool tied; // other clauses fit as well, and experiments decided
 	bool finished;		 // false if an interrupt came before the fixed point
 	struct program program;
 	struct input inputs[];

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The analyzer against a scripted CPU, which stands behind executor.h in place of the real
+// executors and misleads in ways that the simulator does not.
+#include "analyzer/duel.h"
+#include "tests/unit/random_programs.h"
+#include "tests/unit/unit.h"
+
+#define SECRET_LINE 100 // and the next, by one bit of x2, which the program never reads
+#define INPUTS 12
+
+struct executor {
+	double leak; // the share of runs that show the secret
+	double noise;
+	bool leftover; // each run shows the secret of the run before it
+	bool by_slot;  // each run shows where its input lies in the batch's table
+	bool biased;   // the secret's lines read a little higher in the table's first slot
+	bool dead;
+	bool dropping;
+	bool miscomputing;
+	struct machine machine;
+	struct channel channel;
+	struct model *model;
+	struct rng rng;
+	uint32_t last_secret;
+	uint64_t runs;
+};
+
+static const struct program program = {
+	.count = 2,
+	.measure_start = PROGRAM_NONE,
+	.measure_end = PROGRAM_NONE,
+	.fault_handler = PROGRAM_NONE,
+	.words = {0x927a1400, 0xf8606a81}, // and x0, x0, #0xfc0; ldr x1, [x20, x0]
+};
+
+bool executor_calibrate(struct executor *cpu, struct error *error)
+{
+	const struct model_environment environment = random_environment(0, 0);
+
+	cpu->machine.placement = environment.placement;
+	cpu->channel.setup.mode = MODE_FLUSH_RELOAD;
+	return model_load(cpu->model, &program, &environment, error);
+}
+
+bool executor_check(struct executor *cpu, struct error *error)
+{
+	if (cpu->dead)
+		error_set(error, STATUS_CANNOT_MEASURE, ERROR_NO_WORD, "the canary is dead");
+	return !cpu->dead;
+}
+
+static void measure(struct executor *cpu, const struct input *input, uint32_t slot, struct sample *sample)
+{
+	*sample = (struct sample){.flags = cpu->dropping ? SAMPLE_DROPPED : 0};
+	sample->lines[input->x[0] / SANDBOX_LINE % 64] = !cpu->dead;
+	sample->lines[SECRET_LINE + (input->x[2] >> 8 & 1)] |= rng_chance(&cpu->rng, cpu->leak);
+	sample->lines[SECRET_LINE + cpu->last_secret] |= cpu->leftover;
+	sample->lines[64 + slot % 32] |= cpu->by_slot;
+	for (uint32_t line = SECRET_LINE; cpu->biased && line < SECRET_LINE + 2; line++)
+		sample->lines[line] = 2 * sample->lines[line] + (slot == 0);
+	sample->lines[rng_below(&cpu->rng, SANDBOX_LINES)] |= rng_chance(&cpu->rng, cpu->noise);
+}
+
+static bool finish(struct executor *cpu, const struct input *input, struct final_state *final, struct error *error)
+{
+	const struct contract sequential = {.window = 1};
+	struct trace trace;
+	const bool ok = model_trace(cpu->model, input, &(struct trace_request){&sequential, .final = final}, &trace, error);
+
+	final->x[1] += cpu->miscomputing;
+	return ok;
+}
+
+bool executor_run(struct executor *cpu, const struct batch *batch, struct error *error)
+{
+	for (uint32_t run = 0, sample = 0; run < batch->run_count; run++, cpu->runs++) {
+		const uint32_t slot = batch->order[run] & ~RUN_UNPROBED;
+		const struct input *input = batch->inputs[slot];
+
+		if (!(batch->order[run] & RUN_UNPROBED)) {
+			if (batch->finals && !finish(cpu, input, &batch->finals[sample], error))
+				return false;
+			measure(cpu, input, slot, &batch->samples[sample++]);
+		}
+		cpu->last_secret = input->x[2] >> 8 & 1;
+	}
+	return true;
+}
+
+void executor_footprint(const struct executor *cpu, const struct sample *sample, struct footprint *footprint)
+{
+	(void)cpu;
+	for (uint32_t line = 0; line < SANDBOX_LINES; line++)
+		footprint->lines[line] = (uint8_t)sample->lines[line];
+}
+
+const struct machine *executor_machine(const struct executor *cpu)
+{
+	return &cpu->machine;
+}
+
+const struct channel *executor_channel(const struct executor *cpu)
+{
+	return &cpu->channel;
+}
+
+static struct analyzer *open_on(struct executor *cpu, uint32_t passes)
+{
+	const struct analyzer_options options = {
+		.contract = {.observation = OBSERVE_CT, .min_nesting = 1, .max_nesting = 30, .window = 250},
+		.inputs = {.entropy_bits = 31},
+		.inputs_per_class = 2,
+		.warmups = 5,
+		.screening_passes = passes,
+		.sample_size_count = 4,
+		.sample_sizes = {10, 50, 100, 500},
+		.fast_path_model = true,
+	};
+	struct error error;
+
+	cpu->model = model_create();
+	struct analyzer *analyzer = analyzer_create(&options, cpu, NULL, &error);
+
+	ck_assert_ok(analyzer, error);
+	return analyzer;
+}
+
+static void close_all(struct analyzer *analyzer, struct executor *cpu)
+{
+	analyzer_destroy(analyzer);
+	model_destroy(cpu->model);
+}
+
+// Runs test cases, and returns how many had the verdict `kind`. `last` is the last such verdict.
+static uint32_t count_verdicts(struct executor *cpu, uint32_t passes, uint32_t cases, enum verdict_kind kind, struct verdict *last)
+{
+	struct analyzer *analyzer = open_on(cpu, passes);
+	struct test_case test_case;
+	struct verdict verdict;
+	struct error error;
+	uint32_t count = 0;
+
+	for (uint32_t seed = 0; seed < cases; seed++) {
+		ck_assert_ok(analyzer_fuzz(analyzer, &program, INPUTS, seed, &test_case, &verdict, &error), error);
+		count += verdict.kind == kind;
+		if (verdict.kind == kind && last)
+			*last = verdict;
+	}
+	close_all(analyzer, cpu);
+	return count;
+}
+
+START_TEST(a_leak_is_found_with_its_line_and_statistics)
+{
+	struct verdict verdict;
+
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .noise = 0.3}, 2, 5, VERDICT_VIOLATION, &verdict), 5);
+	ck_assert_uint_eq(verdict.evidence.line & ~1U, SECRET_LINE);
+	ck_assert_uint_eq(line_set_count(&verdict.evidence.lines), 2);
+	ck_assert_double_gt(verdict.evidence.effect, 0.9);
+	ck_assert_double_le(verdict.evidence.p_value, 1e-6);
+	ck_assert(!verdict.cause.explained);
+}
+END_TEST
+
+START_TEST(noise_alone_is_clean_and_cheap)
+{
+	struct executor cpu = {.noise = 0.3};
+
+	ck_assert_uint_eq(count_verdicts(&cpu, 2, 200, VERDICT_CLEAN, NULL), 200);
+	ck_assert_uint_le(cpu.runs, 200 * 4 * 2 * INPUTS);
+}
+END_TEST
+
+START_TEST(state_left_by_other_inputs_is_no_leak)
+{
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.leftover = true}, 2, 10, VERDICT_CLEAN, NULL), 10);
+}
+END_TEST
+
+START_TEST(a_difference_between_slots_is_no_leak)
+{
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.by_slot = true}, 2, 10, VERDICT_VIOLATION, NULL), 0);
+}
+END_TEST
+
+START_TEST(a_leak_is_not_believed_where_an_input_differs_from_its_own_copy)
+{
+	struct executor cpu = {.leak = 1, .biased = true};
+	struct verdict verdict;
+
+	ck_assert_uint_eq(count_verdicts(&cpu, 2, 3, VERDICT_INCONCLUSIVE, &verdict), 3);
+	ck_assert_ptr_nonnull(strstr(verdict.reason, "its own copy"));
+}
+END_TEST
+
+START_TEST(more_screening_passes_find_a_weak_leak)
+{
+	const uint32_t hasty = count_verdicts(&(struct executor){.leak = 0.1}, 2, 20, VERDICT_VIOLATION, NULL);
+	const uint32_t patient = count_verdicts(&(struct executor){.leak = 0.1}, 20, 20, VERDICT_VIOLATION, NULL);
+
+	ck_assert_uint_lt(hasty, 10);
+	ck_assert_uint_eq(patient, 20);
+}
+END_TEST
+
+// With and without a line that screening has pointed at.
+START_TEST(confirmation_finds_a_leak_in_a_tenth_of_the_runs)
+{
+	struct executor cpu = {.leak = 0.1, .noise = 0.05};
+	struct analyzer *analyzer = open_on(&cpu, 2);
+	static const struct input inputs[2] = {{.x[2] = 0}, {.x[2] = 0x100}};
+	const struct trace traces[2] = {0};
+	struct duel duel = {.test_case = &(struct test_case){&program, inputs, .input_count = 2}, .traces = traces, .pair = {0, 1}};
+	struct duel_result result;
+	struct error error;
+	uint32_t confirmed = 0;
+
+	if (_i)
+		line_set_add(&duel.expected[0], SECRET_LINE);
+	for (uint32_t i = 0; i < 100; i++) {
+		ck_assert_ok(duel_confirm(analyzer, &duel, &result, &error), error);
+		confirmed += result.outcome == DUEL_DIFFERENT;
+	}
+	ck_assert_uint_ge(confirmed, 95);
+	close_all(analyzer, &cpu);
+}
+END_TEST
+
+START_TEST(a_dead_channel_cannot_measure)
+{
+	struct executor cpu = {.dead = true};
+	struct analyzer *analyzer = open_on(&cpu, 2);
+	struct test_case test_case;
+	struct verdict verdict;
+	struct error error;
+
+	ck_assert(!analyzer_fuzz(analyzer, &program, INPUTS, 1, &test_case, &verdict, &error));
+	ck_assert_int_eq(error.status, STATUS_CANNOT_MEASURE);
+	close_all(analyzer, &cpu);
+}
+END_TEST
+
+START_TEST(disturbed_samples_are_never_clean)
+{
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.dropping = true}, 2, 3, VERDICT_INCONCLUSIVE, NULL), 3);
+}
+END_TEST
+
+START_TEST(a_wrong_result_is_a_mismatch_and_no_violation)
+{
+	struct verdict verdict;
+
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .miscomputing = true}, 2, 3, VERDICT_MISMATCH, &verdict), 3);
+	ck_assert_ptr_nonnull(strstr(verdict.reason, "x1 is"));
+}
+END_TEST
+
+void unit_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_leak_is_found_with_its_line_and_statistics);
+	tcase_add_test(tests, noise_alone_is_clean_and_cheap);
+	tcase_add_test(tests, state_left_by_other_inputs_is_no_leak);
+	tcase_add_test(tests, a_difference_between_slots_is_no_leak);
+	tcase_add_test(tests, a_leak_is_not_believed_where_an_input_differs_from_its_own_copy);
+	tcase_add_test(tests, more_screening_passes_find_a_weak_leak);
+	tcase_add_loop_test(tests, confirmation_finds_a_leak_in_a_tenth_of_the_runs, 0, 2);
+	tcase_add_test(tests, a_dead_channel_cannot_measure);
+	tcase_add_test(tests, disturbed_samples_are_never_clean);
+	tcase_add_test(tests, a_wrong_result_is_a_mismatch_and_no_violation);
+}
