@@ -29,55 +29,55 @@ static bool evicts(uint32_t mode)
 	return mode == MODE_PRIME_PROBE || mode == MODE_EVICT_RELOAD;
 }
 
-static double errors(const struct trial *trial)
+static double errors(const struct drill *drill)
 {
-	return trial->false_touch + trial->missed_touch;
+	return drill->false_touch + drill->missed_touch;
 }
 
-static bool usable(const struct trial *trial)
+static bool usable(const struct drill *drill)
 {
-	return !trial->blind_lines && errors(trial) <= USABLE_ERRORS;
+	return !drill->blind_lines && errors(drill) <= USABLE_ERRORS;
 }
 
-static bool clean(const struct trial *trial)
+static bool clean(const struct drill *drill)
 {
-	return usable(trial) && trial->missed_touch <= CLEAN_MISSES &&
-	       trial->false_touch <= CLEAN_FALSE_TOUCHES;
+	return usable(drill) && drill->missed_touch <= CLEAN_MISSES &&
+	       drill->false_touch <= CLEAN_FALSE_TOUCHES;
 }
 
-// Noise is there at any effort, so a dearer trial must be clearly better.
-static bool worth_its_cost(const struct trial *dearer, const struct trial *best)
+// Noise is there at any effort, so a dearer drill must be clearly better.
+static bool worth_its_cost(const struct drill *dearer, const struct drill *best)
 {
 	if (usable(dearer) != usable(best))
 		return usable(dearer);
 	return errors(dearer) < (usable(best) ? 0.6 : 1) * errors(best);
 }
 
-static bool climb(struct executor *executor, struct measure_setup setup, struct trial *best,
+static bool climb(struct executor *executor, struct measure_setup setup, struct drill *best,
 		  struct error *error)
 {
 	const struct effort *first = evicts(setup.mode) ? evicting : flushing;
 
 	for (const struct effort *effort = first; effort->passes; effort++) {
-		struct trial trial;
+		struct drill drill;
 
 		setup.passes = effort->passes;
 		setup.rounds = effort->rounds;
-		if (!trial_run(executor, &setup, &trial, error))
+		if (!drill_run(executor, &setup, &drill, error))
 			return false;
-		if (effort == first || worth_its_cost(&trial, best))
-			*best = trial;
-		if (clean(&trial))
+		if (effort == first || worth_its_cost(&drill, best))
+			*best = drill;
+		if (clean(&drill))
 			break;
 	}
 	return true;
 }
 
-static void blame_preparation(const struct trial *trial, struct probe_result *result)
+static void blame_preparation(const struct drill *drill, struct probe_result *result)
 {
-	const struct cache_geometry *l1d = &trial->setup.l1d;
+	const struct cache_geometry *l1d = &drill->setup.l1d;
 
-	if (evicts(trial->setup.mode))
+	if (evicts(drill->setup.mode))
 		explain(result,
 			"the eviction sets do not fill the cache, though flushing works: the L1D "
 			"may not be %u KiB in %u ways. Set executor_l1d, or use `executor_mode: "
@@ -89,15 +89,15 @@ static void blame_preparation(const struct trial *trial, struct probe_result *re
 			"though eviction makes them miss. Use `executor_mode: E+R`");
 }
 
-static void blame_probe(const struct machine *machine, const struct trial *trial,
+static void blame_probe(const struct machine *machine, const struct drill *drill,
 			struct probe_result *result)
 {
-	const struct event_label event = event_label(trial->setup.events[0]);
-	const bool counts = trial->setup.probe == PROBE_EVENT;
+	const struct event_label event = event_label(drill->setup.events[0]);
+	const bool counts = drill->setup.probe == PROBE_EVENT;
 
 	if (machine->platform == PLATFORM_QEMU)
 		explain(result, "a hit and a miss look the same: QEMU has no cache");
-	else if (trial->silent)
+	else if (drill->silent)
 		explain(result, "the counter stays 0 across cache misses%s%s",
 			counts ? ", counting " : "", counts ? event.text : "");
 	else if (counts)
@@ -108,37 +108,37 @@ static void blame_probe(const struct machine *machine, const struct trial *trial
 }
 
 // If the other way of emptying the cache works with this probe, the probe is not at fault.
-static bool find_cause(struct executor *executor, const struct trial *trial,
+static bool find_cause(struct executor *executor, const struct drill *drill,
 		       struct probe_result *result, struct error *error)
 {
 	const struct machine *machine = executor_machine(executor);
-	struct measure_setup setup = trial->setup;
-	struct trial other = {.missed_touch = 1};
+	struct measure_setup setup = drill->setup;
+	struct drill other = {.missed_touch = 1};
 
-	if (trial->disturbed) {
+	if (drill->disturbed) {
 		explain(result, "most samples were disturbed: choose an idle core with "
 				"executor_taskset");
 		return true;
 	}
-	if (errors(trial) <= USABLE_ERRORS) {
+	if (errors(drill) <= USABLE_ERRORS) {
 		explain(result,
 			"a touch does not show on %u of the %u lines, first on line %u: check "
 			"executor_l1d, or try another executor_mode",
-			trial->blind_lines, SANDBOX_LINES, trial->first_blind);
+			drill->blind_lines, SANDBOX_LINES, drill->first_blind);
 		return true;
 	}
 	setup.mode = evicts(setup.mode) ? MODE_FLUSH_RELOAD : MODE_EVICT_RELOAD;
 	if (machine->modes >> setup.mode & 1 && !climb(executor, setup, &other, error))
 		return false;
 	if (usable(&other))
-		blame_preparation(trial, result);
-	else if (errors(trial) < CANARY_ERRORS)
+		blame_preparation(drill, result);
+	else if (errors(drill) < CANARY_ERRORS)
 		explain(result,
 			"too much noise: %.0f%% of touches are missed, and %.0f%% of "
 			"untouched lines read as touched",
-			100 * trial->missed_touch, 100 * trial->false_touch);
+			100 * drill->missed_touch, 100 * drill->false_touch);
 	else
-		blame_probe(machine, trial, result);
+		blame_probe(machine, drill, result);
 	return true;
 }
 
@@ -185,7 +185,7 @@ static bool check_geometry(const struct executor *executor, struct error *error)
 
 // TSC probes nothing, so Flush+Reload proves its clock: one that cannot see a miss sees too little.
 static bool try_probe(struct executor *executor, enum probe_kind probe, bool with_event,
-		      struct trial *trial, struct probe_result *result, struct error *error)
+		      struct drill *drill, struct probe_result *result, struct error *error)
 {
 	struct measure_setup setup = executor->plain;
 	const uint32_t mode = executor->channel.setup.mode;
@@ -197,26 +197,26 @@ static bool try_probe(struct executor *executor, enum probe_kind probe, bool wit
 	setup.probe = probe;
 	setup.event_count = probe == PROBE_EVENT || (with_event && has_event(executor));
 	setup.events[0] = setup.event_count ? (uint16_t)executor->event : 0;
-	if (!check_geometry(executor, error) || !climb(executor, setup, trial, error))
+	if (!check_geometry(executor, error) || !climb(executor, setup, drill, error))
 		return false;
 	setup.mode = mode;
-	setup.passes = mode == MODE_TIME ? 1 : trial->setup.passes;
-	setup.rounds = mode == MODE_TIME ? 1 : trial->setup.rounds;
+	setup.passes = mode == MODE_TIME ? 1 : drill->setup.passes;
+	setup.rounds = mode == MODE_TIME ? 1 : drill->setup.rounds;
 	result->channel = (struct channel){.setup = setup,
-					   .false_touch = trial->false_touch,
-					   .missed_touch = trial->missed_touch,
-					   .period = trial_period(&setup)};
+					   .false_touch = drill->false_touch,
+					   .missed_touch = drill->missed_touch,
+					   .period = drill_period(&setup)};
 	result->measured = true;
-	result->works = usable(trial);
-	return result->works || find_cause(executor, trial, result, error);
+	result->works = usable(drill);
+	return result->works || find_cause(executor, drill, result, error);
 }
 
 bool executor_try_probe(struct executor *executor, enum probe_kind probe,
 			struct probe_result *result, struct error *error)
 {
-	struct trial trial;
+	struct drill drill;
 
-	return try_probe(executor, probe, false, &trial, result, error);
+	return try_probe(executor, probe, false, &drill, result, error);
 }
 
 static bool wanted(const struct executor *executor, enum probe_kind probe)
@@ -273,15 +273,15 @@ bool executor_check(struct executor *executor, struct error *error)
 {
 	if (!executor_calibrate(executor, error))
 		return false;
-	struct trial trial = executor->proof;
+	struct drill drill = executor->proof;
 
 	for (uint32_t i = 0; i < CANARY_TRIES; i++) {
-		if (!trial_repeat(executor, &trial, error))
+		if (!drill_repeat(executor, &drill, error))
 			return false;
-		if (errors(&trial) < CANARY_ERRORS)
+		if (errors(&drill) < CANARY_ERRORS)
 			return true;
 	}
-	if (trial.disturbed)
+	if (drill.disturbed)
 		return fail(error, STATUS_CANNOT_MEASURE,
 			    "every run of the canary was disturbed: choose an idle core with "
 			    "executor_taskset");
@@ -289,5 +289,5 @@ bool executor_check(struct executor *executor, struct error *error)
 		error, STATUS_CANNOT_MEASURE,
 		"the channel has stopped working: %.0f%% of the canary's loads do not show, and "
 		"%.0f%% of untouched lines read as touched. Run `assay doctor`",
-		100 * trial.missed_touch, 100 * trial.false_touch);
+		100 * drill.missed_touch, 100 * drill.false_touch);
 }

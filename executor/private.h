@@ -5,7 +5,7 @@
 
 #include "executor/backend.h"
 #include "executor/diagnose.h"
-#include "executor/trial.h"
+#include "executor/drill.h"
 
 struct executor {
 	struct backend *backend;
@@ -14,7 +14,7 @@ struct executor {
 	struct cache_geometry l1d;  // as far as it is known; zeroes otherwise
 	struct measure_setup plain; // runs a program, and prepares and probes nothing
 	struct channel channel;
-	struct trial proof; // that the channel works; the canary repeats a part of it
+	struct drill proof; // that the channel works; the canary repeats a part of it
 	bool calibrated;
 	uint64_t runs;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tries one way of measuring on a victim whose loads are known, and learns to read its samples.
-#ifndef ASSAY_EXECUTOR_TRIAL_H
-#define ASSAY_EXECUTOR_TRIAL_H
+// A drill tries one way of measuring on a victim whose loads are known, and learns to read it.
+#ifndef ASSAY_EXECUTOR_DRILL_H
+#define ASSAY_EXECUTOR_DRILL_H
 
 #include "executor/executor.h"
 
@@ -12,7 +12,7 @@ struct scale {
 	uint16_t step;			// what a further touch adds; 0 if touches are not counted
 };
 
-struct trial {
+struct drill {
 	struct measure_setup setup;
 	struct scale scale;
 	double false_touch;
@@ -24,14 +24,14 @@ struct trial {
 };
 
 // Lines this far apart look the same.
-uint32_t trial_period(const struct measure_setup *setup);
+uint32_t drill_period(const struct measure_setup *setup);
 
 // Touches every line, once if that shows no error and several times otherwise.
-bool trial_run(struct executor *executor, const struct measure_setup *setup, struct trial *trial,
+bool drill_run(struct executor *executor, const struct measure_setup *setup, struct drill *drill,
 	       struct error *error);
 
-// A few runs more, read with the trial's scale, which does not change.
-bool trial_repeat(struct executor *executor, struct trial *trial, struct error *error);
+// A few runs more, read with the drill's scale, which does not change.
+bool drill_repeat(struct executor *executor, struct drill *drill, struct error *error);
 
 void scale_read(const struct scale *scale, const struct sample *restrict sample,
 		struct footprint *restrict footprint);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "executor/trial.h"
+#include "executor/drill.h"
 
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ struct truth {
 
 struct experiment {
 	struct executor *executor;
-	struct trial *trial;
+	struct drill *drill;
 	struct rng rng;
 	uint32_t loads;
 	uint32_t count; // of samples so far
@@ -43,7 +43,7 @@ struct tally {
 	uint32_t touched, missed, untouched, imagined;
 };
 
-uint32_t trial_period(const struct measure_setup *setup)
+uint32_t drill_period(const struct measure_setup *setup)
 {
 	const uint32_t sets = setup->l1d.size_kib * 1024 / setup->l1d.ways / SANDBOX_LINE;
 
@@ -55,11 +55,11 @@ static uint32_t reach(const struct measure_setup *setup)
 	return 2 * setup->l1d.line / SANDBOX_LINE;
 }
 
-// Several loads in a run make the trial short, and show whether probing one line hides another.
+// Several loads in a run make the drill short, and show whether probing one line hides another.
 // They leave most sets alone.
 static uint32_t loads_for(const struct measure_setup *setup)
 {
-	const uint32_t loads = trial_period(setup) / (MAX_LOADS * reach(setup));
+	const uint32_t loads = drill_period(setup) / (MAX_LOADS * reach(setup));
 
 	return loads ? loads : 1;
 }
@@ -74,16 +74,16 @@ static void write_victim(struct program *program, uint32_t loads)
 	}
 }
 
-static struct experiment *begin(struct executor *executor, struct trial *trial, uint32_t runs)
+static struct experiment *begin(struct executor *executor, struct drill *drill, uint32_t runs)
 {
 	struct experiment *ex = malloc(sizeof(*ex) + runs * sizeof(ex->inputs[0]));
 
 	if (!ex)
 		return NULL;
 	ex->executor = executor;
-	ex->trial = trial;
+	ex->drill = drill;
 	ex->rng.state = SEED;
-	ex->loads = loads_for(&trial->setup);
+	ex->loads = loads_for(&drill->setup);
 	ex->count = 0;
 	write_victim(&ex->program, ex->loads);
 	ex->order[0] = RUN_UNPROBED; // warms the instruction cache and the TLB
@@ -99,7 +99,7 @@ static struct experiment *begin(struct executor *executor, struct trial *trial, 
 static void aim(const struct experiment *ex, const uint8_t *lines, struct input *input,
 		struct truth *truth)
 {
-	const uint32_t period = trial_period(&ex->trial->setup), near = reach(&ex->trial->setup);
+	const uint32_t period = drill_period(&ex->drill->setup), near = reach(&ex->drill->setup);
 	struct line_set doubtful = {0};
 
 	input->x[0] = 0;
@@ -138,7 +138,7 @@ static bool sweep(struct experiment *ex, uint32_t runs, uint64_t reseed, struct 
 	}
 	for (size_t i = 0; i < runs; i++)
 		aim(ex, &lines[i * ex->loads], &ex->inputs[i], &ex->truths[ex->count++]);
-	return executor_run_with(ex->executor, &ex->trial->setup, &batch, error);
+	return executor_run_with(ex->executor, &ex->drill->setup, &batch, error);
 }
 
 // Returns how many samples were disturbed, after making them say nothing.
@@ -175,7 +175,7 @@ static uint32_t gather(const struct experiment *ex, uint32_t line, bool touched,
 		const struct truth *truth = &ex->truths[run];
 
 		if (line_set_has(touched ? &truth->touched : &truth->untouched, line))
-			values[count++] = ex->samples[run].lines[line] ^ ex->trial->scale.flip;
+			values[count++] = ex->samples[run].lines[line] ^ ex->drill->scale.flip;
 	}
 	return count;
 }
@@ -194,7 +194,7 @@ static int32_t learn_limits(const struct experiment *ex, struct scale *scale)
 	}
 	int32_t rise = lower_quartile(rises, rise_count);
 
-	if (rise < 1 || (ex->trial->setup.probe == PROBE_EVENT && !scale->flip))
+	if (rise < 1 || (ex->drill->setup.probe == PROBE_EVENT && !scale->flip))
 		rise = 1;
 	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
 		const int32_t limit = rests[line] + rise / 2;
@@ -206,7 +206,7 @@ static int32_t learn_limits(const struct experiment *ex, struct scale *scale)
 
 static struct tally tally_line(const struct experiment *ex, uint32_t line)
 {
-	const struct scale *scale = &ex->trial->scale;
+	const struct scale *scale = &ex->drill->scale;
 	struct tally tally = {0};
 
 	for (uint32_t run = 0; run < ex->count; run++) {
@@ -228,25 +228,25 @@ static double rate(uint32_t errors, uint32_t tries)
 	return tries ? (double)errors / tries : 1;
 }
 
-static void count_errors(const struct experiment *ex, struct trial *trial)
+static void count_errors(const struct experiment *ex, struct drill *drill)
 {
 	struct tally sum = {0};
 
-	trial->blind_lines = 0;
+	drill->blind_lines = 0;
 	for (uint32_t line = 0; line < SANDBOX_LINES; line++) {
 		const struct tally tally = tally_line(ex, line);
 
 		if ((rate(tally.missed, tally.touched) > 0.75 ||
 		     rate(tally.imagined, tally.untouched) > 0.75) &&
-		    trial->blind_lines++ == 0)
-			trial->first_blind = line;
+		    drill->blind_lines++ == 0)
+			drill->first_blind = line;
 		sum.touched += tally.touched;
 		sum.missed += tally.missed;
 		sum.untouched += tally.untouched;
 		sum.imagined += tally.imagined;
 	}
-	trial->missed_touch = rate(sum.missed, sum.touched);
-	trial->false_touch = rate(sum.imagined, sum.untouched);
+	drill->missed_touch = rate(sum.missed, sum.touched);
+	drill->false_touch = rate(sum.imagined, sum.untouched);
 }
 
 static bool all_zero(const struct experiment *ex)
@@ -261,26 +261,26 @@ static bool all_zero(const struct experiment *ex)
 
 static void judge(struct experiment *ex)
 {
-	struct trial *trial = ex->trial;
-	const bool primes = trial->setup.mode == MODE_PRIME_PROBE;
+	struct drill *drill = ex->drill;
+	const bool primes = drill->setup.mode == MODE_PRIME_PROBE;
 
-	trial->disturbed = 2 * discard_disturbed(ex) > ex->count;
-	trial->silent = all_zero(ex);
-	trial->scale = (struct scale){.flip = primes ? 0 : UINT16_MAX};
-	const int32_t rise = learn_limits(ex, &trial->scale);
+	drill->disturbed = 2 * discard_disturbed(ex) > ex->count;
+	drill->silent = all_zero(ex);
+	drill->scale = (struct scale){.flip = primes ? 0 : UINT16_MAX};
+	const int32_t rise = learn_limits(ex, &drill->scale);
 
-	count_errors(ex, trial);
+	count_errors(ex, drill);
 	if (primes &&
-	    (trial->false_touch > SATURATING || trial_period(&trial->setup) < SANDBOX_LINES))
-		trial->scale.step = (uint16_t)rise;
+	    (drill->false_touch > SATURATING || drill_period(&drill->setup) < SANDBOX_LINES))
+		drill->scale.step = (uint16_t)rise;
 }
 
-static bool in_doubt(const struct trial *trial)
+static bool in_doubt(const struct drill *drill)
 {
-	if (trial->missed_touch + trial->false_touch >= HOPELESS)
+	if (drill->missed_touch + drill->false_touch >= HOPELESS)
 		return false;
-	return trial->blind_lines || trial->missed_touch > 0 ||
-	       trial->false_touch > FEW_FALSE_TOUCHES;
+	return drill->blind_lines || drill->missed_touch > 0 ||
+	       drill->false_touch > FEW_FALSE_TOUCHES;
 }
 
 static bool conduct(struct experiment *ex, uint32_t runs, struct error *error)
@@ -288,7 +288,7 @@ static bool conduct(struct experiment *ex, uint32_t runs, struct error *error)
 	if (!sweep(ex, runs, SEED, error))
 		return false;
 	judge(ex);
-	if (!in_doubt(ex->trial))
+	if (!in_doubt(ex->drill))
 		return true;
 	for (uint32_t i = 1; i < MAX_SWEEPS; i++)
 		if (!sweep(ex, runs, 0, error))
@@ -298,28 +298,28 @@ static bool conduct(struct experiment *ex, uint32_t runs, struct error *error)
 }
 
 // The victim must be able to load from both pages, so the faulty one is left unprotected.
-bool trial_run(struct executor *executor, const struct measure_setup *setup, struct trial *trial,
+bool drill_run(struct executor *executor, const struct measure_setup *setup, struct drill *drill,
 	       struct error *error)
 {
 	const uint32_t runs = SANDBOX_LINES / loads_for(setup);
 
-	*trial = (struct trial){.setup = *setup};
-	trial->setup.page = 0;
-	struct experiment *ex = begin(executor, trial, runs);
+	*drill = (struct drill){.setup = *setup};
+	drill->setup.page = 0;
+	struct experiment *ex = begin(executor, drill, runs);
 	const bool ok = ex ? conduct(ex, runs, error) : fail_memory(error);
 
 	free(ex);
 	return ok;
 }
 
-bool trial_repeat(struct executor *executor, struct trial *trial, struct error *error)
+bool drill_repeat(struct executor *executor, struct drill *drill, struct error *error)
 {
-	struct experiment *ex = begin(executor, trial, REPEAT_RUNS);
+	struct experiment *ex = begin(executor, drill, REPEAT_RUNS);
 	const bool ok = ex ? sweep(ex, REPEAT_RUNS, 0, error) : fail_memory(error);
 
 	if (ok) {
-		trial->disturbed = discard_disturbed(ex) == ex->count;
-		count_errors(ex, trial);
+		drill->disturbed = discard_disturbed(ex) == ex->count;
+		count_errors(ex, drill);
 	}
 	free(ex);
 	return ok;
