@@ -10,6 +10,9 @@
 	X(tfuzz) \
 	X(reproduce) \
 	X(replay) \
+	X(minimize) \
+	X(explain) \
+	X(survey) \
 	X(status) \
 	X(merge) \
 	X(analyse) \

@@ -58,3 +58,7 @@ test-quick: ## run the unit and command tests of the plain build
 .PHONY: bench
 bench: ## run the benchmarks that take minutes at most
 	$(Q)set -e; for target in $(BENCH_TARGETS); do printf '\n== %s\n' $$target; $(MAKE) $$target; done
+
+$(OUT)/bench/%: $(OUT)/bench/%.o $(OUT)/libassay.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK) -o $@ $^ $(LIBRARIES)
