@@ -56,8 +56,7 @@ void config_destroy(struct config *config)
 {
 	if (!config)
 		return;
-	while (config->notices.count)
-		free(config->notices.lines[--config->notices.count]);
+	notices_clear(&config->notices);
 	command_clear(&config->values.command);
 	free(config);
 }
@@ -362,6 +361,25 @@ static uint32_t page_faults(uint32_t page)
 	       (page & PAGE_NOT_ACCESSED ? FAULT_ACCESS_FLAG : 0);
 }
 
+static bool is_used(const struct config *config, const struct key *key)
+{
+	return !key->executors || (key->executors >> config->values.settings.executor.kind & 1);
+}
+
+// A user who gives executor_command and forgets `executor: remote` must hear of it.
+static void notice_unused(struct config *config)
+{
+	for (const struct key *key = config_keys; key->name; key++) {
+		const struct provenance *provenance = &config->provenance[key - config_keys];
+
+		if (provenance->by_user && !is_used(config, key))
+			notices_add(&config->notices,
+				    "%s: %s makes no difference: the executor is %s",
+				    provenance->place, key->name,
+				    executor_kind_names[config->values.settings.executor.kind]);
+	}
+}
+
 bool config_resolve(struct config *config, struct settings *settings, struct error *error)
 {
 	const struct values *values = &config->values;
@@ -379,6 +397,7 @@ bool config_resolve(struct config *config, struct settings *settings, struct err
 	settings->analyzer.sample_size_count = values->sample_sizes.count;
 	memcpy(settings->analyzer.sample_sizes, values->sample_sizes.sizes,
 	       sizeof(settings->analyzer.sample_sizes));
+	notice_unused(config);
 	return check_settings(config, settings, error);
 }
 
@@ -402,9 +421,13 @@ const struct values *config_values(const struct config *config)
 bool config_write(const struct config *config, enum config_origin origin, FILE *stream,
 		  struct error *error)
 {
-	keys_write(config_keys, &config->values, "\n", origin == CONFIG_FINDING ? KEY_LOCAL : 0,
-		   stream);
-	fputc('\n', stream);
+	for (const struct key *key = config_keys; key->name; key++) {
+		if (!key_is_written(key) || !is_used(config, key) ||
+		    (origin == CONFIG_FINDING && (key->flags & KEY_LOCAL)))
+			continue;
+		key_write(key, &config->values, stream);
+		fputc('\n', stream);
+	}
 	return !ferror(stream) ||
 	       fail(error, STATUS_BAD_INPUT, "cannot write the config: %s", strerror(errno));
 }

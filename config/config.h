@@ -48,8 +48,8 @@ bool config_given(const struct config *config, const char *key);
 // One-line remarks on keys that make no difference; NULL past the last.
 const char *config_notice(const struct config *config, size_t index);
 
-// Writes every key of a resolved config, with the profile's values in place of its name. For
-// CONFIG_FINDING it leaves out what a finding may not supply.
+// Writes every key that a resolved config's executor uses, with the profile's values in place of
+// its name. For CONFIG_FINDING it leaves out what a finding may not supply.
 bool config_write(const struct config *config, enum config_origin origin, FILE *stream,
 		  struct error *error);
 

@@ -216,24 +216,43 @@ bool document_blame(const struct document *document, const yaml_node_t *node, co
 	return false;
 }
 
-void document_notice(const struct document *document, const yaml_node_t *node, const char *format,
-		     ...)
+void notices_add(struct notices *notices, const char *format, ...)
 {
-	struct notices *notices = document->notices;
-	struct error notice;
+	char line[1024];
 	va_list args;
 
 	if (notices->count == DOCUMENT_MAX_NOTICES)
 		return;
 	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	spelling_disarm(line);
+	for (char *next = line; (next = strchr(next, '\n'));)
+		*next = ' ';
+	for (size_t i = 0; i < notices->count; i++)
+		if (strcmp(notices->lines[i], line) == 0)
+			return;
+	notices->lines[notices->count] = strdup(
+		notices->count == DOCUMENT_MAX_NOTICES - 1 ? "further notices are left out" : line);
+	notices->count += notices->lines[notices->count] != NULL;
+}
+
+void notices_clear(struct notices *notices)
+{
+	while (notices->count)
+		free(notices->lines[--notices->count]);
+}
+
+void document_notice(const struct document *document, const yaml_node_t *node, const char *format,
+		     ...)
+{
+	struct error notice;
+	va_list args;
+
+	va_start(args, format);
 	compose(document, node, &notice, format, args);
 	va_end(args);
-	// A file may be included twice.
-	for (size_t i = 0; i < notices->count; i++)
-		if (strcmp(notices->lines[i], notice.message) == 0)
-			return;
-	notices->lines[notices->count] = strdup(notice.message);
-	notices->count += notices->lines[notices->count] != NULL;
+	notices_add(document->notices, "%s", notice.message);
 }
 
 bool node_is_null(const yaml_node_t *node)

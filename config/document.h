@@ -19,6 +19,11 @@ struct notices {
 	char *lines[DOCUMENT_MAX_NOTICES];
 };
 
+// Drops a line that it already has, because a file may be included twice.
+void notices_add(struct notices *notices, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void notices_clear(struct notices *notices);
+
 // Fill the fields above `tree`, then call document_parse().
 struct document {
 	const char *name; // for messages

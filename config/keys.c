@@ -6,6 +6,7 @@
 #define GENERATOR(member) FIELD(settings.generator.member)
 #define ANALYZER(member) FIELD(settings.analyzer.member)
 #define EXECUTOR(member) FIELD(settings.executor.member)
+#define ON(kind) (1U << EXECUTOR_##kind)
 #define SYNONYMS(...)                                                                              \
 	.synonyms = (const struct synonym[])                                                       \
 	{                                                                                          \
@@ -19,6 +20,7 @@ static const char x86[] = "an x86 target";
 static const char x86_clause[] = "a speculation model of Revizor's x86 backend";
 static const char own_test[] = "assay uses its own paired test";
 static const char page_raises[] = "`data_properties` raises this fault, and allows it";
+static const char two_successors[] = "a branch has two targets";
 static const char no_divide_fault[] = "AArch64 divisions do not fault";
 
 static const struct vocabulary observations = {
@@ -41,8 +43,10 @@ static const struct vocabulary executions = {
 		 {"vspec-all-memory-assists", .lacks = x86_clause}),
 	.nothing = "seq"};
 
-static const struct vocabulary categories = {.names = isa_category_names,
-					     .count = ISA_CATEGORY_COUNT};
+static const struct vocabulary categories = {
+	isa_category_names, ISA_CATEGORY_COUNT,
+	SYNONYMS({"BASE-*", .lacks = x86}, {"SSE*-*", .lacks = x86}, {"SSSE3-*", .lacks = x86},
+		 {"AVX*-*", .lacks = x86}, {"LONGMODE-*", .lacks = x86}, {"CLF*-*", .lacks = x86})};
 
 // By bit of enum fault.
 static const struct vocabulary faults = {
@@ -168,9 +172,10 @@ const struct key config_keys[] = {
 	{"max_bb_per_function", &type_integer, GENERATOR(max_blocks), .min = 1, .max = 64,
 	 .initial = "2", .help = "The most basic blocks in a function."},
 	{"min_successors_per_bb", &type_integer, GENERATOR(min_successors), .min = 1, .max = 2,
-	 .initial = "2", .help = "The fewest successors of a block, where the layout allows it."},
+	 .excess = two_successors, .initial = "2",
+	 .help = "The fewest successors of a block, where the layout allows it."},
 	{"max_successors_per_bb", &type_integer, GENERATOR(max_successors), .min = 1, .max = 2,
-	 .initial = "2", .help = "The most successors of a block."},
+	 .excess = two_successors, .initial = "2", .help = "The most successors of a block."},
 	{"program_loop_probability", &type_real, GENERATOR(loop_probability), .max = 1,
 	 .initial = "0", .help = "The chance that a block is a bounded loop."},
 	{"instruction_categories", &type_choices, GENERATOR(categories), .vocabulary = &categories,
@@ -221,29 +226,30 @@ const struct key config_keys[] = {
 	{"executor_dit", &type_switch, EXECUTOR(dit), .initial = "false",
 	 .help = "PSTATE.DIT during the program. `true` exits 3 on a core without it."},
 	{"executor_taskset", &type_integer, EXECUTOR(cpu), .max = 4095, .flags = KEY_LOCAL,
-	 .initial = "0", .help = "The number of the core to measure on."},
+	 .executors = ON(KERNEL) | ON(USER) | ON(REMOTE), .initial = "0",
+	 .help = "The number of the core to measure on."},
 	{"executor_l1d", &type_geometry, EXECUTOR(l1d), .keys = geometry_keys, .flags = KEY_LOCAL,
 	 .initial = "{}", .help = "The L1 data cache, where the core does not tell the truth."},
-	{"executor_command", &type_command, FIELD(command), .flags = KEY_LOCAL, .initial = "[]",
+	{"executor_command", &type_command, FIELD(command), .flags = KEY_LOCAL,
+	 .executors = ON(REMOTE), .initial = "[]",
 	 .help = "For `remote`: a command whose stdin and stdout reach `assay-agent`."},
 	{"executor_timeout", &type_integer, EXECUTOR(timeout_seconds), .min = 1, .max = 86400,
-	 .flags = KEY_LOCAL, .initial = "60",
+	 .flags = KEY_LOCAL, .executors = ON(REMOTE), .initial = "60",
 	 .help = "For `remote`: the seconds that the agent may stay silent."},
 	{"executor_cpu_profile", &type_profile, EXECUTOR(profile), .keys = profile_keys,
-	 .initial = "cortex-a76",
+	 .executors = ON(SIM) | ON(REMOTE), .initial = "cortex-a76",
 	 .help = "For `sim`: the simulated core. A path is relative to the file that names it."},
 
 	{"executor_warmups", &type_integer, ANALYZER(warmups), .max = 1000, .initial = "5",
 	 .section = "Analysis", .help = "The unmeasured runs before a test case's first sample."},
-	{"analyser_screening_passes", &type_integer, ANALYZER(screening_passes), .min = 1,
+	{"analyser_screening_passes", &type_integer, ANALYZER(screening_passes), .min = 2,
 	 .max = 1000, .initial = "2",
 	 .help = "How often screening runs each input. More passes find weaker leaks, and take "
 		 "longer."},
 	{"executor_sample_sizes", &type_sample_sizes, FIELD(sample_sizes), .min = 1, .max = 100000,
 	 .initial = "[10, 50, 100, 500]",
 	 .help = "The sample sizes at which confirmation looks at a candidate. It samples past "
-		 "them "
-		 "where they cannot decide."},
+		 "them where they cannot decide."},
 	{"enable_speculation_filter", &type_switch, ANALYZER(speculation_filter),
 	 .initial = "false", .help = "Skip test cases that show no sign of speculation."},
 	{"enable_observation_filter", &type_switch, ANALYZER(observation_filter),

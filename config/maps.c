@@ -21,8 +21,16 @@ static bool read_part(struct document *document, const struct key *key, const ya
 
 static void write_part(const struct key *key, const void *field, FILE *stream)
 {
+	const char *before = "";
+
 	fputc('{', stream);
-	keys_write(key->keys, field, ", ", 0, stream);
+	for (const struct key *part = key->keys; part->name; part++) {
+		if (!key_is_written(part))
+			continue;
+		fputs(before, stream);
+		key_write(part, field, stream);
+		before = ", ";
+	}
 	fputc('}', stream);
 }
 

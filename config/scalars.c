@@ -2,6 +2,7 @@
 // Keys that hold one value. Quotes around a value never change what it means.
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -140,6 +141,11 @@ bool scalar_integer(struct document *document, const struct key *key, const yaml
 				     "%s: '%s' is octal in YAML 1.1 and decimal in YAML 1.2; drop "
 				     "the leading zero, or start it with 0o",
 				     key->name, text);
+	if (key->excess && buffer[0] != '-' && *value > key->max) {
+		document_notice(document, node, "%s above %" PRIu64 " makes no difference: %s",
+				key->name, key->max, key->excess);
+		*value = key->max;
+	}
 	if (errno || (buffer[0] == '-' && *value) || *value < key->min || *value > key->max)
 		return fail_value(document, key, node, "is out of range");
 	return true;
@@ -306,12 +312,12 @@ bool scalar_word(struct document *document, const struct key *key, const yaml_no
 	*index = name_index(words, text);
 	if (*index < words->count)
 		return true;
-	while (other && other->word && strcasecmp(text, other->word) != 0)
+	while (other && other->word && fnmatch(other->word, text, FNM_CASEFOLD) != 0)
 		other++;
 	if (!other || !other->word)
 		return fail_word(document, key, node);
 	if (other->lacks)
-		return document_fail(document, node, "%s: '%s' asks for %s, which assay lacks",
+		return document_fail(document, node, "%s: '%.80s' asks for %s, which assay lacks",
 				     key->name, text, other->lacks);
 	if (other->notice)
 		document_notice(document, node, "%s: '%s' makes no difference: %s", key->name, text,

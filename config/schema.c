@@ -27,7 +27,7 @@ static void fail_unknown(const struct key *keys, const char *name, struct error 
 			  "unknown key '%.80s'; did you mean '%s'?", name, spelling.nearest);
 	else
 		error_set(error, STATUS_BAD_INPUT, ERROR_NO_WORD,
-			  "unknown key '%.80s'; `assay config` lists the keys", name);
+			  "unknown key '%.80s'; `assay config --keys` lists the keys", name);
 }
 
 const struct key *key_find_dotted(const struct key *keys, const char *name, size_t *offset,
@@ -145,18 +145,15 @@ bool keys_reset(const struct key *keys, void *base, struct error *error)
 	return true;
 }
 
-void keys_write(const struct key *keys, const void *base, const char *separator, uint32_t skip,
-		FILE *stream)
+bool key_is_written(const struct key *key)
 {
-	const char *before = "";
+	return key->size && !(key->flags & KEY_UNWRITTEN);
+}
 
-	for (const struct key *key = keys; key->name; key++) {
-		if (!key->size || (key->flags & (skip | KEY_UNWRITTEN)))
-			continue;
-		fprintf(stream, "%s%s: ", before, key->name);
-		key->type->write(key, (const char *)base + key->offset, stream);
-		before = separator;
-	}
+void key_write(const struct key *key, const void *base, FILE *stream)
+{
+	fprintf(stream, "%s: ", key->name);
+	key->type->write(key, (const char *)base + key->offset, stream);
 }
 
 void key_describe(const struct key *key, FILE *stream)

@@ -7,7 +7,7 @@
 
 // A word that is no name of the vocabulary's own.
 struct synonym {
-	const char *word;
+	const char *word;   // it may be a shell pattern
 	const char *means;  // a name, or NULL
 	const char *notice; // why it makes no difference
 	const char *lacks;  // what it asks for that assay does not have
@@ -53,12 +53,14 @@ struct key {
 	const char *section; // the heading that starts at this key
 	const char *notice;  // why the key makes no difference
 	const char *lacks;   // what the key asks for, unless it is a switch at its default
+	const char *excess;  // why a number above `max` is taken as `max`, and not refused
 	uint64_t min;
 	uint64_t max;
 	const struct vocabulary *vocabulary;
 	const struct key *keys; // of a map; offsets are from the map's field
 	uint32_t bit;		// of a switch that is one bit of its field, and is set by false
 	uint32_t flags;		// enum key_flag
+	uint32_t executors;	// bits by enum executor_kind: those that use the key; 0 for all
 };
 
 #define KEY_FIELD(type, member)                                                                    \
@@ -149,10 +151,9 @@ bool pair_is_repeated(struct document *document, const yaml_node_t *map,
 // Gives each key that has a default its default.
 bool keys_reset(const struct key *keys, void *base, struct error *error);
 
-// Writes the keys that hold a value, as "a: 1, b: 2" if `separator` is ", ". Keys with a flag of
-// `skip` are left out.
-void keys_write(const struct key *keys, const void *base, const char *separator, uint32_t skip,
-		FILE *stream);
+// False for a key that holds no value of its own.
+bool key_is_written(const struct key *key);
+void key_write(const struct key *key, const void *base, FILE *stream); // as "name: value"
 
 void key_describe(const struct key *key, FILE *stream);
 

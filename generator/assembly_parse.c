@@ -118,15 +118,20 @@ static bool parse_align(struct parser *parser, const char *text, const char *ope
 	return bytes <= 4 || add(parser, STATEMENT_ALIGN, text, bytes / 4);
 }
 
-static bool parse_inst(struct parser *parser, const char *text, const char *operands)
+// Machine code as numbers. The words are checked like any other instruction.
+static bool parse_numbers(struct parser *parser, const char *text, const char *operands,
+			  size_t size)
 {
-	size_t words = 1;
+	size_t bytes = size;
 
 	if (!*operands)
-		return refuse(parser, ".inst needs a word, such as 0xd503201f");
+		return refuse(parser,
+			      "this directive needs machine code, such as .inst 0xd503201f");
 	for (; *operands; operands++)
-		words += *operands == ',';
-	return add(parser, STATEMENT_CODE, text, words);
+		bytes += *operands == ',' ? size : 0;
+	if (bytes % sizeof(uint32_t))
+		return refuse(parser, "this is not a whole number of 4-byte instructions");
+	return add(parser, STATEMENT_CODE, text, bytes / sizeof(uint32_t));
 }
 
 // `name` starts with the symbol that the statement defines.
@@ -148,7 +153,8 @@ static bool is_word(const char *text, const char *word)
 static bool parse_section(struct parser *parser, const char *text, const char *operands)
 {
 	(void)text;
-	if (is_word(operands, ".data.main") || is_word(operands, ".text"))
+	if (is_word(operands, ".data.main") || is_word(operands, ".text") ||
+	    is_word(operands, "exit"))
 		return true;
 	if (strncmp(operands, ".data.", 6) == 0)
 		return refuse(parser,
@@ -173,7 +179,6 @@ static const struct directive {
 	bool (*parse)(struct parser *parser, const char *text, const char *operands);
 } directives[] = {
 	{".section", parse_section},
-	{".inst", parse_inst},
 	{".rept", parse_rept},
 	{".endr", parse_endr},
 	{".equ", parse_definition},
@@ -190,14 +195,6 @@ static const struct directive {
 	{".arch", NULL},
 	{".arch_extension", NULL},
 	{".cpu", NULL},
-	{".byte", refuse_data},
-	{".hword", refuse_data},
-	{".short", refuse_data},
-	{".word", refuse_data},
-	{".long", refuse_data},
-	{".4byte", refuse_data},
-	{".quad", refuse_data},
-	{".xword", refuse_data},
 	{".fill", refuse_data},
 	{".space", refuse_data},
 	{".skip", refuse_data},
@@ -206,8 +203,19 @@ static const struct directive {
 	{".asciz", refuse_data},
 };
 
+static const struct {
+	const char *name;
+	size_t size;
+} numbers[] = {
+	{".inst", 4}, {".byte", 1}, {".2byte", 2}, {".hword", 2}, {".short", 2}, {".4byte", 4},
+	{".word", 4}, {".long", 4}, {".8byte", 8}, {".quad", 8},  {".xword", 8},
+};
+
 static bool parse_directive(struct parser *parser, const char *text, const char *operands)
 {
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (is_word(text, numbers[i].name))
+			return parse_numbers(parser, text, operands, numbers[i].size);
 	for (size_t i = 0; i < COUNT_OF(directives); i++)
 		if (is_word(text, directives[i].name))
 			return !directives[i].parse || directives[i].parse(parser, text, operands);

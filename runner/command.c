@@ -16,6 +16,7 @@
 	X(status) \
 	X(merge) \
 	X(analyse) \
+	X(config) \
 	X(trace) \
 	X(generate)
 // clang-format on

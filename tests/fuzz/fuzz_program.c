@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The input is a stranger's program.asm. If it loads, so must its listing, to the same program.
+#include <stdlib.h>
+
+#include "generator/assembly.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_listing(const struct program *program)
+{
+	static struct program again;
+	struct error error;
+	struct bytes text;
+	FILE *stream = open_memstream(&text.data, &text.size);
+
+	fuzz_require(assembly_write(stream, program, NULL, &error), "%s", error.message);
+	fclose(stream);
+	fuzz_write("listing.asm", text.data, text.size);
+	fuzz_require(assembly_load("listing.asm", FILE_UNTRUSTED, &again, NULL, &error),
+		     "a listing does not load: %s", error.message);
+	fuzz_require(memcmp(program, &again, program_bytes(program)) == 0,
+		     "this listing gives another program:\n%s", text.data);
+	free(text.data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct program program;
+	struct error error;
+
+	fuzz_write("input.asm", data, size);
+	if (assembly_load("input.asm", FILE_UNTRUSTED, &program, NULL, &error))
+		check_listing(&program);
+	else
+		fuzz_require_refusal(&error);
+	return 0;
+}
