@@ -92,31 +92,70 @@ static bool find_writer(const struct site *site, uint32_t number, uint32_t *at, 
 	return false;
 }
 
-static bool plain_access(const struct site *site)
+// The register that a plain form of the access loads or stores.
+static uint32_t data_register(const struct insn *insn)
+{
+	if (insn->access & ISA_STORE)
+		return pick(insn->data_reads, 0);
+	const uint32_t loaded = pick(insn->writes & ~insn->address_reads, 0);
+
+	return loaded != ISA_ZERO ? loaded : pick(insn->writes | ISA_X(REG_INPUTS - 1), 0);
+}
+
+static int64_t offset_of(const struct insn *insn)
+{
+	return insn->addressing == ISA_ADDR_POST_INDEX ? 0 : insn->imm;
+}
+
+static bool access_at_offset(const struct site *site, uint32_t base, int64_t offset)
+{
+	const bool store = site->insn.access & ISA_STORE;
+
+	return replace(site, (store ? emit_str_imm : emit_ldr_imm)(data_register(&site->insn), base,
+								   offset & ~7));
+}
+
+static bool access_at_index(const struct site *site, uint32_t index)
+{
+	const bool store = site->insn.access & ISA_STORE;
+
+	return replace(site,
+		       (store ? emit_str : emit_ldr)(data_register(&site->insn), REG_BASE, index));
+}
+
+// The addition that makes the address moves into the access.
+static bool fold_address(const struct site *site)
 {
 	const struct insn *insn = &site->insn;
-	const bool store = insn->access & ISA_STORE;
-	const uint32_t data =
-		store ? pick(insn->data_reads, 0) : pick(insn->writes & ~insn->address_reads, 0);
-	const uint32_t rt =
-		store || data != ISA_ZERO ? data : pick(insn->writes | ISA_X(REG_INPUTS - 1), 0);
-	uint32_t (*const indexed)(uint32_t, uint32_t, uint32_t) = store ? emit_str : emit_ldr;
 	struct insn add;
 	uint32_t at;
 
-	if (!insn->access || site->variant > 1)
+	if (!find_writer(site, insn->rn, &at, &add))
+		return false;
+	const bool folded = add.kind == ISA_KIND_ADD_IMM
+				    ? access_at_offset(site, add.rn, add.imm + offset_of(insn))
+				    : add.kind == ISA_KIND_ADD_REG &&
+					      (add.reads & ISA_X(REG_BASE)) &&
+					      access_at_index(site, pick(add.reads, 0));
+
+	return folded && edit_remove(site->program, at, 1, site->anchor);
+}
+
+static bool plain_access(const struct site *site)
+{
+	const struct insn *insn = &site->insn;
+
+	if (!insn->access || site->variant > 2)
 		return false;
 	if (site->variant == 0)
 		return insn->address_reads != ISA_X(REG_BASE) &&
-		       replace(site, (store ? emit_str_imm : emit_ldr_imm)(rt, REG_BASE, 0));
-	if (insn->rn == REG_BASE)
-		return insn->addressing == ISA_ADDR_REGISTER && insn->rm != ISA_ZERO &&
-		       replace(site, indexed(rt, REG_BASE, insn->rm));
-	// The addition of x20 moves into the access.
-	return find_writer(site, insn->rn, &at, &add) && add.kind == ISA_KIND_ADD_REG &&
-	       (add.reads & ISA_X(REG_BASE)) &&
-	       replace(site, indexed(rt, REG_BASE, pick(add.reads, 0))) &&
-	       edit_remove(site->program, at, 1, site->anchor);
+		       access_at_offset(site, REG_BASE, 0);
+	if (site->variant == 1)
+		return insn->rn != REG_BASE && fold_address(site);
+	if (insn->addressing != ISA_ADDR_REGISTER)
+		return access_at_offset(site, insn->rn, offset_of(insn));
+	return insn->rm == ISA_ZERO ? access_at_offset(site, insn->rn, 0)
+				    : insn->rn == REG_BASE && access_at_index(site, insn->rm);
 }
 
 static bool plain_move(const struct site *site)

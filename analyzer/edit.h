@@ -8,7 +8,7 @@
 
 enum edit_kind {
 	EDIT_FORWARD,	   // remove an instruction, and let its users read one of its sources
-	EDIT_PLAIN_ACCESS, // to LDR or STR at [x20], or at [x20, index]
+	EDIT_PLAIN_ACCESS, // to LDR or STR, with less to compute its address
 	EDIT_PLAIN_MOVE,   // to a move from one of its sources
 	EDIT_PLAIN_BRANCH, // from flags to one bit of a register
 	EDIT_ZERO_OPERAND,
