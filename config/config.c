@@ -197,8 +197,10 @@ static bool load_root(struct load *load, struct document *document)
 {
 	const yaml_node_t *root = document_root(document);
 
-	if (node_is_null(root))
+	if (node_is_null(root)) {
+		document_notice(document, NULL, "the file holds no keys");
 		return true;
+	}
 	if (root->type != YAML_MAPPING_NODE)
 		return document_fail(
 			document, root,

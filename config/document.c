@@ -28,28 +28,47 @@ static bool blame_line(const struct document *document, size_t line)
 	return false;
 }
 
+static size_t line_at(const char *text, size_t offset)
+{
+	size_t line = 0;
+
+	for (size_t i = 0; i < offset; i++)
+		line += text[i] == '\n';
+	return line;
+}
+
+// libyaml says what it met, and not the slip that put it there.
+static const char *syntax_hint(const yaml_parser_t *parser, const char *text)
+{
+	if (*parser->buffer.pointer == '\t')
+		return "; a tab indents this line, and YAML takes only spaces";
+	if (*parser->buffer.pointer == '`')
+		return "; remove the backquotes of Markdown";
+	if (strstr(text, "\xc2\xa0"))
+		return "; the file has no-break spaces (U+00A0): retype them as plain ones";
+	return parser->context || parser->error != YAML_SCANNER_ERROR
+		       ? ""
+		       : "; check the indentation, and the space after each colon";
+}
+
 static bool fail_syntax(const struct document *document, const yaml_parser_t *parser,
 			const char *text)
 {
-	size_t line = parser->problem_mark.line;
+	char context[256] = "";
 
 	if (parser->error == YAML_MEMORY_ERROR)
 		return fail_memory(document->error);
 	if (parser->error == YAML_READER_ERROR) {
-		for (size_t i = 0; i < parser->problem_offset; i++)
-			line += text[i] == '\n';
 		error_set(document->error, STATUS_BAD_INPUT, ERROR_NO_WORD,
 			  "broken YAML: %s; save it as UTF-8 text", parser->problem);
-	} else if (parser->context) {
-		error_set(document->error, STATUS_BAD_INPUT, ERROR_NO_WORD,
-			  "broken YAML: %s, %s that starts on line %zu%s", parser->problem,
-			  parser->context, parser->context_mark.line + 1,
-			  *parser->buffer.pointer == '\t' ? "; use spaces, not tabs" : "");
-	} else {
-		error_set(document->error, STATUS_BAD_INPUT, ERROR_NO_WORD, "broken YAML: %s",
-			  parser->problem);
+		return blame_line(document, line_at(text, parser->problem_offset));
 	}
-	return blame_line(document, line);
+	if (parser->context && parser->context_mark.line != parser->problem_mark.line)
+		snprintf(context, sizeof(context), ", %s that starts on line %zu", parser->context,
+			 parser->context_mark.line + 1);
+	error_set(document->error, STATUS_BAD_INPUT, ERROR_NO_WORD, "broken YAML: %s%s%s",
+		  parser->problem, context, syntax_hint(parser, text));
+	return blame_line(document, parser->problem_mark.line);
 }
 
 static void count_event(const yaml_event_t *event, struct tally *tally)

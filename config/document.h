@@ -34,7 +34,7 @@ struct document {
 	yaml_document_t tree;
 };
 
-// After a success, document_free() must follow.
+// A NUL follows `text`. After a success, document_free() must follow.
 bool document_parse(struct document *document, const char *text, size_t size);
 void document_free(struct document *document);
 

@@ -45,8 +45,9 @@ static const struct vocabulary executions = {
 
 static const struct vocabulary categories = {
 	isa_category_names, ISA_CATEGORY_COUNT,
-	SYNONYMS({"BASE-*", .lacks = x86}, {"SSE*-*", .lacks = x86}, {"SSSE3-*", .lacks = x86},
-		 {"AVX*-*", .lacks = x86}, {"LONGMODE-*", .lacks = x86}, {"CLF*-*", .lacks = x86})};
+	SYNONYMS({"BASE-*", .lacks = x86}, {"SSE*-*", .lacks = x86}, {"BMI?-*", .lacks = x86},
+		 {"SSSE3-*", .lacks = x86}, {"AVX*-*", .lacks = x86}, {"LONGMODE-*", .lacks = x86},
+		 {"CLF*-*", .lacks = x86})};
 
 // By bit of enum fault.
 static const struct vocabulary faults = {

@@ -82,6 +82,9 @@ static bool print_by_capstone(const struct lister *lister, const struct insn *in
 
 	return decoded && capstone_suits(insn) &&
 	       cs_disasm_iter(lister->capstone, &code, &size, &address, decoded) &&
+	       // It gives CINC, CNEG and their kin the conditions AL and NV, which they do not
+	       // take.
+	       !strstr(decoded->op_str, ", al") && !strstr(decoded->op_str, ", nv") &&
 	       snprintf(text, ISA_TEXT_BYTES, "%s%s%s", decoded->mnemonic,
 			decoded->op_str[0] ? " " : "", decoded->op_str) < ISA_TEXT_BYTES;
 }
