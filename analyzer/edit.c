@@ -6,6 +6,7 @@
 
 #define GENERAL (ISA_X(REG_GENERAL) - 1)
 #define FIELD 31U
+#define ACCESS_EDITS 3
 
 struct site {
 	struct program *program;
@@ -92,12 +93,15 @@ static bool find_writer(const struct site *site, uint32_t number, uint32_t *at, 
 	return false;
 }
 
-// The register that a plain form of the access loads or stores.
-static uint32_t data_register(const struct insn *insn)
+// The register that a plain form of the access loads or stores. Of a pair, the variant picks one.
+static uint32_t data_register(const struct site *site)
 {
+	const struct insn *insn = &site->insn;
+
 	if (insn->access & ISA_STORE)
 		return pick(insn->data_reads, 0);
-	const uint32_t loaded = pick(insn->writes & ~insn->address_reads, 0);
+	const uint32_t loaded =
+		pick(insn->writes & ~insn->address_reads, site->variant / ACCESS_EDITS);
 
 	return loaded != ISA_ZERO ? loaded : pick(insn->writes | ISA_X(REG_INPUTS - 1), 0);
 }
@@ -111,7 +115,7 @@ static bool access_at_offset(const struct site *site, uint32_t base, int64_t off
 {
 	const bool store = site->insn.access & ISA_STORE;
 
-	return replace(site, (store ? emit_str_imm : emit_ldr_imm)(data_register(&site->insn), base,
+	return replace(site, (store ? emit_str_imm : emit_ldr_imm)(data_register(site), base,
 								   offset & ~7));
 }
 
@@ -119,8 +123,7 @@ static bool access_at_index(const struct site *site, uint32_t index)
 {
 	const bool store = site->insn.access & ISA_STORE;
 
-	return replace(site,
-		       (store ? emit_str : emit_ldr)(data_register(&site->insn), REG_BASE, index));
+	return replace(site, (store ? emit_str : emit_ldr)(data_register(site), REG_BASE, index));
 }
 
 // The addition that makes the address moves into the access.
@@ -145,12 +148,13 @@ static bool plain_access(const struct site *site)
 {
 	const struct insn *insn = &site->insn;
 
-	if (!insn->access || site->variant > 2)
+	if (!insn->access || (site->variant >= ACCESS_EDITS &&
+			      pick(insn->writes & ~insn->address_reads, 1) == ISA_ZERO))
 		return false;
-	if (site->variant == 0)
+	if (site->variant % ACCESS_EDITS == 0)
 		return insn->address_reads != ISA_X(REG_BASE) &&
 		       access_at_offset(site, REG_BASE, 0);
-	if (site->variant == 1)
+	if (site->variant % ACCESS_EDITS == 1)
 		return insn->rn != REG_BASE && fold_address(site);
 	if (insn->addressing != ISA_ADDR_REGISTER)
 		return access_at_offset(site, insn->rn, offset_of(insn));
