@@ -1,5 +1,5 @@
 # The kernel module and its client, the user executor, and the Linux guests that test them.
-TEST_PACKAGES += qemu-system-arm cpio xz-utils libelf1 libssl3
+TEST_PACKAGES += qemu-system-arm cpio socat xz-utils libelf1 libssl3
 LINT_PACKAGES += sparse
 LINT_TARGETS += lint-module
 
@@ -13,12 +13,13 @@ GUEST := build/guest
 GUEST_KERNELS := 6.1 6.12 6.12-16k
 MODULE_SOURCES := executor/kernel/Kbuild $(wildcard executor/kernel/*.[ch] executor/core/*.* \
 	executor/core/arm64/* templates/measure/* isa/*.[ch] isa/forms/*)
+GUEST_KBUILD := KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES=
 
-# $(call kbuild,KERNEL,KBUILD FILE,ARGUMENTS) builds in the target's folder, and none in the sources.
+# $(call kbuild,KERNEL,KBUILD FILE,ARGUMENTS,FOLDER) builds in the folder, and not in the sources.
 define kbuild
 	$(call say,KBUILD,$@)
-	$(Q)mkdir -p $(@D) && printf 'ASSAY_TOP := %s\ninclude %s\n' $(CURDIR) $(abspath $2) > $(@D)/Kbuild
-	+$(Q)[ -e $(dir $1)absent ] || $(MAKE) -s -C $1 M=$(abspath $(@D)) ARCH=arm64 \
+	$(Q)mkdir -p $4 && printf 'ASSAY_TOP := %s\ninclude %s\n' $(CURDIR) $(abspath $2) > $4/Kbuild
+	+$(Q)[ -e $(dir $1)absent ] || $(MAKE) -s -C $1 M=$(abspath $4) ARCH=arm64 \
 		$(if $(CROSS_HOST),CROSS_COMPILE=$(CROSS_COMPILE)) $3 modules
 endef
 
@@ -32,13 +33,33 @@ module: build/module/assay.ko ## build build/module/assay.ko for the running ker
 build/module/assay.ko: | $(if $(filter $(GUEST)/%,$(KERNEL)),$(dir $(KERNEL))fetched)
 	@[ -e $(KERNEL)/Makefile ] || { echo "$(KERNEL) holds no kernel headers: install" \
 		"linux-headers-\$$(uname -r) on the Arm machine, or set KERNEL=DIR" >&2; exit 1; }
-	$(call kbuild,$(KERNEL),executor/kernel/Kbuild)
+	$(call kbuild,$(KERNEL),executor/kernel/Kbuild,,$(@D))
 
 # $(GUEST)/NAME holds a kernel, or a file `absent` that says why not.
 $(GUEST)/%/fetched: | build/setup/test
 	$(Q)tools/guest-fetch.sh $* $(@D)
 	$(Q)touch $@
 
-$(GUEST)/%/module/assay.ko: $(MODULE_SOURCES) $(GUEST)/%/fetched
-	$(call kbuild,$(GUEST)/$*/build,executor/kernel/Kbuild,KCFLAGS=$(WERROR))
+# Beside it are the modules that only tests load.
+$(GUEST)/%/module/assay.ko: $(MODULE_SOURCES) $(wildcard tests/guest/witness/*) $(GUEST)/%/fetched
+	$(call kbuild,$(GUEST)/$*/build,tests/guest/witness/Kbuild,$(GUEST_KBUILD),$(@D))
 	$(Q)touch $@
+
+.PHONY: lint-module guest-programs bench-module
+lint-module: $(GUEST)/6.1/module/assay.ko | build/setup/lint
+	$(call kbuild,$(GUEST)/6.1/build,tests/guest/witness/Kbuild,$(GUEST_KBUILD) C=2 CF=-Wsparse-error,$(<D))
+
+MUTANT_OBJECTS := $(OUT)/tests/unit/mutant.o $(OUT)/tests/unit/isa_sample.o
+CHECK_SOURCES := $(wildcard tests/guest/checks/*.c)
+-include $(wildcard $(OUT)/tests/guest/checks/*.d)
+
+$(OUT)/tests/slow/mutants: $(OUT)/tests/slow/mutants.o
+$(OUT)/tests/guest/checks/checks: $(CHECK_SOURCES:%.c=$(OUT)/%.o)
+$(OUT)/tests/slow/mutants $(OUT)/tests/guest/checks/checks: $(MUTANT_OBJECTS) $(OUT)/libassay.a
+	$(call say,LINK,$@)
+	$(Q)$(LINK) -o $@ $(filter %.o,$^) $(OUT)/libassay.a $(LIBRARIES)
+
+guest-programs: cross
+	$(Q)$(MAKE) VARIANT=aarch64 build/aarch64/tests/guest/checks/checks
+
+TEST_ONCE += build/tests/slow/mutants guest-programs $(GUEST_KERNELS:%=$(GUEST)/%/module/assay.ko)

@@ -44,7 +44,7 @@ if [ -z "$log" ]; then
 fi
 
 # In the background, so that a signal to this script ends the guest at once.
-timeout --foreground "$limit" qemu-system-aarch64 -M "virt,virtualization=$el2" -cpu "$cpu" -m 512 \
+timeout --foreground "$limit" qemu-system-aarch64 -M "virt,virtualization=$el2" -cpu "$cpu" -m 1024 \
 	-nic none -display none -monitor none -no-reboot "${console[@]}" "${serial[@]}" \
 	-kernel "$kernel/Image" -initrd "$work/initrd" \
 	-append "console=ttyAMA0 quiet panic=-1 oops=panic cryptomgr.notests $append" "$@" <&0 &

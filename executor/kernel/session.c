@@ -196,6 +196,21 @@ static uint32_t slice_runs(const struct program *program, const struct measure_s
 	return max_t(uint64_t, SLICE_INSTRUCTIONS / run, 1);
 }
 
+// Only the host knows why it holds fewer counters than the core has.
+static bool holds_enough(const struct session *session, const struct measure_setup *setup,
+			 struct core_failure *failure)
+{
+	const struct pmu_counters *held = &session->host.counters;
+	bool has_pmu = session->host.machine.counter_bits != 0;
+
+	if (!has_pmu || setup->event_count > SAMPLE_EVENTS ||
+	    (held->count >= setup->event_count && (held->cycles || setup->probe != PROBE_CYCLES)))
+		return true;
+	return core_fail(failure, CORE_UNSUPPORTED,
+			 "perf has too few counters free on this core: stop other profilers, and "
+			 "the watchdog with `sysctl kernel.nmi_watchdog=0`");
+}
+
 int session_run(struct session *session, const struct measure_setup *setup,
 		struct core_failure *failure)
 {
@@ -205,7 +220,9 @@ int session_run(struct session *session, const struct measure_setup *setup,
 		return status;
 	session->host.slice_runs = slice_runs(&session->transfer.program, setup);
 	core_init(&session->core, &session->host);
-	return finish(session, core_run(&session->core, setup, &session->transfer.batch, failure));
+	return finish(session,
+		      holds_enough(session, setup, failure) &&
+			      core_run(&session->core, setup, &session->transfer.batch, failure));
 }
 
 int session_inspect(struct session *session, bool thorough, struct core_failure *failure)

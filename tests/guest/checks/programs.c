@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Programs on the guest's CPU, against the model.
+#include "isa/verify.h"
+#include "model/model.h"
+#include "tests/guest/checks/checks.h"
+#include "tests/unit/mutant.h"
+
+#define MOST_PROGRAMS 5000 // in which the generator must have come up with what a check wants
+#define MUTANTS 2000
+
+struct comparison {
+	struct rig *rig;
+	struct model *model;
+	struct generator *generator;
+	uint64_t index;
+	struct final_state actual, wanted;
+	struct coverage compared; // the forms of the runs whose results were compared
+	struct coverage ran;
+	struct trace trace;
+};
+
+static struct comparison *start(const struct executor_options *options, uint32_t size)
+{
+	struct comparison *comparison = calloc(1, sizeof(*comparison));
+	// QEMU 7.2 lets a misaligned LDAPR pass.
+	uint32_t shunned = options->faults & FAULT_ALIGNMENT ? ISA_FEAT_LRCPC : 0;
+
+	expect(comparison, "out of memory");
+	comparison->rig = rig_open(options);
+	comparison->rig->setup.mode = MODE_TIME;
+	comparison->model = model_create();
+	comparison->generator = mutant_generator(comparison->rig->machine->features & ~shunned,
+						 options->faults, size);
+	return comparison;
+}
+
+static void finish(struct comparison *comparison)
+{
+	generator_destroy(comparison->generator);
+	model_destroy(comparison->model);
+	rig_close(comparison->rig);
+	free(comparison);
+}
+
+static void generate(struct comparison *comparison)
+{
+	struct rig *rig = comparison->rig;
+
+	input_fill(&rig->input, &(struct input_seed){comparison->index, 31, 3000});
+	expect_ok(generator_program(comparison->generator, 1, comparison->index++, &rig->program,
+				    &rig->error),
+		  rig->error);
+}
+
+static void run_model(struct comparison *comparison, struct coverage *coverage)
+{
+	struct rig *rig = comparison->rig;
+	const struct contract contract = {.observation = OBSERVE_NONE, .window = 1};
+	const struct model_environment environment = {rig->machine->placement, rig->setup.faults,
+						      rig->setup.page};
+	const struct trace_request request = {
+		.contract = &contract, .final = &comparison->wanted, .coverage = coverage};
+
+	expect_ok(model_load(comparison->model, &rig->program, &environment, &rig->error) &&
+			  model_trace(comparison->model, &rig->input, &request, &comparison->trace,
+				      &rig->error),
+		  rig->error);
+}
+
+static void expect_same_state(const struct comparison *comparison)
+{
+	const uint8_t *actual = (const uint8_t *)&comparison->actual;
+	const uint8_t *wanted = (const uint8_t *)&comparison->wanted;
+	size_t at = 0;
+
+	if (memcmp(actual, wanted, sizeof(struct final_state)) == 0)
+		return;
+	while (actual[at] == wanted[at])
+		at++;
+	mutant_print(&comparison->rig->program);
+	errx(1, "program %" PRIu64 ": byte %zu of the final state is %#x, and %#x in the model",
+	     comparison->index - 1, at, actual[at], wanted[at]);
+}
+
+static void compare(struct comparison *comparison)
+{
+	struct rig *rig = comparison->rig;
+	const struct batch batch = {&rig->program, rig->inputs,	       NULL, rig->order, 1, 1, 0,
+				    rig->samples,  &comparison->actual};
+
+	run_model(comparison, &comparison->ran);
+	expect_ok(rig->backend->ops->run(rig->backend, &rig->setup, &batch, &rig->error),
+		  rig->error);
+	if (comparison->trace.ambiguous)
+		return;
+	if (rig->samples->fault != comparison->trace.fault)
+		mutant_print(&rig->program);
+	expect(rig->samples->fault == comparison->trace.fault &&
+		       !(rig->samples->flags & SAMPLE_FAULT) == !comparison->trace.fault,
+	       "program %" PRIu64 ": syndrome %#x at word %u, and fault %#x in the model",
+	       comparison->index - 1, rig->samples->syndrome, rig->samples->fault_word,
+	       comparison->trace.fault);
+	expect_same_state(comparison);
+	run_model(comparison, &comparison->compared);
+}
+
+void check_agreement(const struct executor_options *options)
+{
+	struct comparison *comparison = start(options, 24);
+
+	while (comparison->index < 100) {
+		generate(comparison);
+		compare(comparison);
+	}
+	finish(comparison);
+}
+
+// A store-exclusive may always fail, so it only has to run. check_faults() has UDF and BRK.
+static const char *missing_form(const struct comparison *comparison)
+{
+	for (uint32_t i = 0; i < isa_form_count; i++) {
+		const struct isa_form *form = &isa_forms[i];
+		bool may_fail = form->access & ISA_EXCLUSIVE;
+		const struct coverage *seen = may_fail ? &comparison->ran : &comparison->compared;
+
+		if (!(form->features & ~comparison->rig->machine->features) &&
+		    form->category != ISA_CAT_EXCEPTION &&
+		    !(seen->architectural[i / 64] >> i % 64 & 1))
+			return form->name;
+	}
+	return NULL;
+}
+
+void check_forms(const struct executor_options *options)
+{
+	struct comparison *comparison = start(options, 60);
+	uint32_t forms = 0;
+
+	for (const char *missing; (missing = missing_form(comparison));) {
+		expect(comparison->index < MOST_PROGRAMS, "no program ran %s", missing);
+		generate(comparison);
+		compare(comparison);
+	}
+	for (uint32_t i = 0; i < isa_form_count; i++)
+		forms += comparison->ran.architectural[i / 64] >> i % 64 & 1;
+	printf("%u of %u forms in %" PRIu64 " programs; %s\n", forms, isa_form_count,
+	       comparison->index,
+	       comparison->rig->machine->features == ISA_FEAT_ALL ? "no feature is missing"
+								  : "the core lacks some features");
+	finish(comparison);
+}
+
+static void compare_faults(const struct executor_options *options, const char *name)
+{
+	struct comparison *comparison = start(options, 16);
+	struct rig *rig = comparison->rig;
+
+	if (!(rig->machine->faults & options->faults)) {
+		expect(!rig_try(rig, 1) && rig->error.status == STATUS_CANNOT_MEASURE,
+		       "%s: a fault that cannot be raised was not refused", name);
+		printf("%s: refused\n", name);
+		finish(comparison);
+		return;
+	}
+	for (uint32_t seen = 0; seen < 20; seen += comparison->trace.fault != 0) {
+		expect(comparison->index < MOST_PROGRAMS, "%s: only %u programs fault", name, seen);
+		rig->setup.mode = comparison->index % 2 ? MODE_TIME : MODE_FLUSH_RELOAD;
+		generate(comparison);
+		if (comparison->index % 3 == 0)
+			rig->program.fault_handler = PROGRAM_NONE;
+		compare(comparison);
+	}
+	printf("%s: caught\n", name);
+	finish(comparison);
+}
+
+void check_faults(const struct executor_options *options)
+{
+	static const struct {
+		const char *name;
+		uint32_t fault, page;
+	} kinds[] = {
+		{"undefined", FAULT_UNDEFINED, 0},
+		{"breakpoint", FAULT_BREAKPOINT, 0},
+		{"alignment", FAULT_ALIGNMENT, 0},
+		{"translation", FAULT_TRANSLATION, PAGE_ABSENT},
+		{"permission", FAULT_PERMISSION, PAGE_READ_ONLY},
+		{"access flag", FAULT_ACCESS_FLAG, PAGE_NOT_ACCESSED},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		struct executor_options faulty = *options;
+
+		faulty.faults = kinds[i].fault;
+		faulty.page = kinds[i].page;
+		compare_faults(&faulty, kinds[i].name);
+	}
+}
+
+// The executor must accept just what the verifier accepts here, and survive it.
+void check_mutants(const struct executor_options *options)
+{
+	struct executor_options faulty = *options;
+	void *scratch = malloc(verify_scratch_bytes(PROGRAM_MAX_WORDS));
+	struct rng rng = {1};
+	uint32_t accepted = 0;
+
+	faulty.faults = MUTANT_FAULTS;
+
+	struct comparison *comparison = start(&faulty, 12);
+	struct rig *rig = comparison->rig;
+
+	for (uint32_t i = 0; i < MUTANTS; i++) {
+		struct verify_failure failure;
+
+		generate(comparison);
+		mutant_damage(&rig->program, &rng);
+		if (verify_program(&rig->program, rig->machine->features, MUTANT_FAULTS, scratch,
+				   &failure)) {
+			rig_run(rig, 1);
+			accepted++;
+		} else {
+			expect(!rig_try(rig, 1) && rig->error.status == STATUS_BAD_INPUT,
+			       "mutant %u was not refused: %s", i, failure.text);
+		}
+	}
+	expect(accepted > MUTANTS / 10, "only %u mutants ran", accepted);
+	printf("%u of %u mutants ran\n", accepted, MUTANTS);
+	free(scratch);
+	finish(comparison);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Generated programs with random damage, and a search for a way out of the sandbox in them.
+#ifndef ASSAY_TESTS_UNIT_MUTANT_H
+#define ASSAY_TESTS_UNIT_MUTANT_H
+
+#include "generator/generator.h"
+#include "support/rng.h"
+
+#define MUTANT_FAULTS (FAULT_UNDEFINED | FAULT_BREAKPOINT | FAULT_ALIGNMENT)
+
+// A generator of every category. It exits if there is none.
+struct generator *mutant_generator(uint32_t features, uint32_t faults, uint32_t size);
+
+void mutant_damage(struct program *program, struct rng *rng);
+
+// It also lists programs that are too damaged for assembly_write().
+void mutant_print(const struct program *program);
+
+struct mutant_tally {
+	uint64_t accepted;
+	uint64_t refused_and_unsafe; // among a sample of the refused: shows that the search works
+};
+
+// Verifies `count` mutants, and interprets those accepted. Returns NULL, or how one broke out.
+const char *mutant_campaign(uint64_t seed, uint64_t count, struct mutant_tally *tally,
+			    struct program *culprit);
+
+#endif
