@@ -20,6 +20,7 @@ struct provenance {
 	uint32_t observation; // the contract: enum observation_clause
 	uint32_t clauses;     // and enum execution_clause
 	struct cache_geometry l1d;
+	bool event_counted;
 };
 
 struct replay_rate {

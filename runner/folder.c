@@ -106,11 +106,11 @@ void folder_remove(const char *folder)
 	nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static bool sync_path(const char *path, struct error *error)
+static bool sync_with(int (*flush)(int), const char *path, struct error *error)
 {
 	const int file = open(path, O_RDONLY | O_CLOEXEC);
 	// EINVAL: this file system has no way to sync a folder.
-	const bool ok = (file >= 0 && (fsync(file) == 0 || errno == EINVAL)) ||
+	const bool ok = (file >= 0 && (flush(file) == 0 || errno == EINVAL)) ||
 			fail(error, STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
 
 	if (file >= 0)
@@ -118,18 +118,15 @@ static bool sync_path(const char *path, struct error *error)
 	return ok;
 }
 
+bool folder_sync_one(const char *path, struct error *error)
+{
+	return sync_with(fsync, path, error);
+}
+
+// An fsync() for each of a finding's hundred files would wait for the disk a hundred times.
 bool folder_sync(const char *folder, struct error *error)
 {
-	DIR *entries = opendir(folder);
-	bool ok = true;
-
-	if (!entries)
-		return fail(error, STATUS_BAD_INPUT, "%s: %s", folder, strerror(errno));
-	for (const struct dirent *entry; ok && (entry = readdir(entries));)
-		if (entry->d_name[0] != '.')
-			ok = sync_path(folder_path(folder, "%s", entry->d_name).text, error);
-	closedir(entries);
-	return ok && sync_path(folder, error);
+	return sync_with(syncfs, folder, error);
 }
 
 static bool copy_file(const char *from, const char *to, struct error *error)
@@ -163,7 +160,7 @@ bool folder_copy(const char *from, const char *to, struct error *error)
 			ok = copy_file(file.text, folder_path(to, "%s", entry->d_name).text, error);
 	}
 	closedir(entries);
-	return ok && folder_sync(to, error);
+	return ok;
 }
 
 bool folder_publish(const char *draft, const char *folder, struct error *error)
@@ -175,7 +172,7 @@ bool folder_publish(const char *draft, const char *folder, struct error *error)
 	if (rename(draft, folder) != 0)
 		return fail(error, STATUS_BAD_INPUT, "cannot create %s: %s", folder,
 			    strerror(errno));
-	return sync_path(parent.text, error);
+	return folder_sync_one(parent.text, error);
 }
 
 static bool add_path(struct path_list *list, const char *path, struct error *error)

@@ -38,10 +38,11 @@ bool folder_create(const char *folder, struct error *error);
 // Removes a folder that assay made, and all that is in it.
 void folder_remove(const char *folder);
 
-// Syncs the files in a folder, then the folder.
+// Syncs a folder and all that is under it.
 bool folder_sync(const char *folder, struct error *error);
+bool folder_sync_one(const char *path, struct error *error); // one file, or one folder's names
 
-// Copies the files of a stranger's folder into a new one, and syncs it.
+// Copies the files of a stranger's folder into a new one.
 bool folder_copy(const char *from, const char *to, struct error *error);
 
 // Renames a synced folder, creating the new name's parents, and makes the rename last.

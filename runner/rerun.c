@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/rerun.h"
 
+#include "runner/finding/text.h"
 #include "runner/interrupt.h"
 #include "runner/schema.h"
 
@@ -53,6 +54,7 @@ static bool run_on(struct executor *executor, struct finding *finding, uint32_t 
 
 	if (!analyzer)
 		return false;
+	text_note_probe(executor);
 	const uint64_t runs = executor_runs(executor);
 	const bool ok = replay(finding, analyzer, executor, random_inputs, rerun, error);
 

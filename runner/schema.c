@@ -65,6 +65,7 @@ static const struct field provenance_fields[] = {
 	{FIELD("mode", struct provenance, mode, FIELD_NAME), AMONG(measure_mode_names)},
 	{FIELD("probe", struct provenance, probe, FIELD_NAME), AMONG(probe_kind_names)},
 	{FIELD("event", struct provenance, event, FIELD_NUMBER), .limit = UINT16_MAX},
+	{FIELD("event_counted", struct provenance, event_counted, FIELD_BOOL)},
 	{.name = "contract", .kind = FIELD_RECORD, .fields = contract_fields},
 	{0},
 };

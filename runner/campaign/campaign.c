@@ -62,7 +62,6 @@ static bool store_finding(struct campaign *campaign, const struct outcome *outco
 	entry.group = (uint32_t)(group - ledger->groups);
 	const struct path path = ledger_finding_path(ledger, workshop->store.folder, &entry);
 
-	ledger->counts.measurements += outcome->replay_runs;
 	if (++group->stored == ledger->plan.per_group)
 		pool_close_group(campaign->pool, group);
 	campaign->unsaved = !ledger_append(&ledger->findings, &entry, error) ||

@@ -175,6 +175,7 @@ void ledger_add_counts(struct ledger *ledger, const struct counts *counts,
 	sum->test_cases += counts->test_cases;
 	sum->measurements += counts->measurements;
 	sum->calibration_runs += counts->calibration_runs;
+	sum->replay_runs += counts->replay_runs;
 	sum->violations += counts->violations;
 	sum->mismatches += counts->mismatches;
 	sum->inconclusive += counts->inconclusive;

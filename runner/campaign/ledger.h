@@ -27,7 +27,9 @@ struct plan {
 struct counts {
 	uint64_t test_cases;
 	uint64_t measurements;
-	uint64_t calibration_runs;
+	uint64_t calibration_runs; // these two are apart, because they vary with how the work is
+				   // spread
+	uint64_t replay_runs;
 	uint64_t violations;
 	uint64_t mismatches;
 	uint64_t inconclusive;

@@ -56,6 +56,7 @@ const struct field ledger_count_fields[] = {
 	{FIELD("classes", struct counts, classes, FIELD_NUMBER)},
 	{FIELD("candidates", struct counts, candidates, FIELD_NUMBER)},
 	{FIELD("calibration_runs", struct counts, calibration_runs, FIELD_NUMBER)},
+	{FIELD("replay_runs", struct counts, replay_runs, FIELD_NUMBER)},
 	{FIELD("seconds", struct counts, seconds, FIELD_REAL)},
 	{.name = "cpu_seconds", .kind = FIELD_RECORD, .fields = cpu_time_fields},
 	{0},

@@ -178,8 +178,7 @@ static bool write_blend(const struct source_campaign *sources, size_t count, con
 		  take_counts(&blend, error);
 
 	count_strays(&blend.ledger);
-	ok = ok && ledger_write(&blend.ledger, blend.folder.text, error) &&
-	     folder_sync(blend.folder.text, error);
+	ok = ok && ledger_write(&blend.ledger, blend.folder.text, error);
 	ledger_release(&blend.ledger);
 	return ok;
 }

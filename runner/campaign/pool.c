@@ -108,8 +108,14 @@ static int reap(struct pool *pool, uint32_t number)
 // A worker that has died gives a failed outcome.
 static void receive(struct pool *pool, uint32_t number, struct outcome *outcome)
 {
-	if (TEMP_FAILURE_RETRY(recv(pool->sockets[number].fd, outcome, sizeof(*outcome), 0)) ==
-	    sizeof(*outcome))
+	ssize_t size;
+
+	// A worker that ends with orders unread resets the socket, but its last words are still
+	// there.
+	do
+		size = recv(pool->sockets[number].fd, outcome, sizeof(*outcome), 0);
+	while (size < 0 && (errno == EINTR || errno == ECONNRESET));
+	if (size == sizeof(*outcome))
 		return;
 	const int status = reap(pool, number);
 

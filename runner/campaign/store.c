@@ -110,12 +110,12 @@ bool store_settle(const struct store *store, const struct ledger *ledger, struct
 
 bool store_save(const struct store *store, const struct ledger *ledger, struct error *error)
 {
-	const struct path draft = folder_path(store->folder, DRAFTS "/books");
+	const struct path drafts = folder_path(store->folder, DRAFTS);
+	const struct path draft = folder_path(drafts.text, LEDGER_NAME);
 
-	return folder_create(draft.text, error) && ledger_write(ledger, draft.text, error) &&
-	       folder_sync(draft.text, error) &&
-	       folder_publish(folder_path(draft.text, LEDGER_NAME).text,
-			      folder_path(store->folder, LEDGER_NAME).text, error);
+	return folder_create(drafts.text, error) && ledger_write(ledger, drafts.text, error) &&
+	       folder_sync_one(draft.text, error) &&
+	       folder_publish(draft.text, folder_path(store->folder, LEDGER_NAME).text, error);
 }
 
 bool store_archive(const struct store *store, struct path *archive, struct error *error)

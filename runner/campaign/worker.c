@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#include "runner/finding/text.h"
 #include "runner/interrupt.h"
 #include "support/clock.h"
 
@@ -149,7 +150,7 @@ static bool record(struct worker *worker, struct lane *lane, const struct verdic
 		return group;
 	group->stored++;
 	outcome->drafted = draft(worker, lane, &summary, *test_case, &lane->error);
-	outcome->replay_runs = executor_runs(worker->executor) - runs;
+	outcome->counts.replay_runs = executor_runs(worker->executor) - runs;
 	return outcome->drafted;
 }
 
@@ -244,6 +245,8 @@ static bool equip(struct worker *worker, uint32_t core, struct error *error)
 		if (!worker->lanes[i].analyzer)
 			return false;
 	}
+	if (worker->number == 0)
+		text_note_probe(worker->executor);
 	finding_provenance(&workshop->ledger.provenance, settings, worker->executor);
 	return true;
 }

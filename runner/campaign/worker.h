@@ -25,7 +25,6 @@ struct outcome {
 	bool failed; // the worker then ends
 	bool drafted;
 	uint64_t index;
-	uint64_t replay_runs; // they count only if the draft is kept
 	struct counts counts;
 	struct coverage coverage;
 	struct cause group;

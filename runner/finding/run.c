@@ -21,6 +21,7 @@ void finding_provenance(struct provenance *provenance, const struct settings *se
 		.mode = settings->executor.mode,
 		.probe = probing ? setup->probe : PROBE_AUTO,
 		.event = settings->executor.event,
+		.event_counted = probing && setup->event_count,
 		.observation = settings->analyzer.contract.observation,
 		.clauses = settings->analyzer.contract.clauses,
 		.l1d = probing ? setup->l1d : executor_machine(executor)->l1d,

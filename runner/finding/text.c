@@ -2,8 +2,8 @@
 #include "runner/finding/text.h"
 
 #include <inttypes.h>
-
-#include "executor/core/pmu.h"
+#include <math.h>
+#include <stdlib.h>
 
 #define ROW_LINES 32
 
@@ -84,8 +84,18 @@ void text_sensitivity(FILE *stream, double sensitivity)
 {
 	fprintf(stream,
 		"Sensitivity:  a leak that shows in under %.0f%% of a pair's runs could have been "
-		"missed\n",
-		100 * sensitivity);
+		"missed;\n"
+		"              raise analyser_screening_passes to look for weaker ones\n",
+		ceil(100 * sensitivity));
+}
+
+void text_note_probe(const struct executor *executor)
+{
+	const struct channel *channel = executor_channel(executor);
+
+	if (channel->passed_over[0])
+		output_note("note: taking the %s probe: %s", probe_kind_names[channel->setup.probe],
+			    channel->passed_over);
 }
 
 static void print_head(FILE *stream, const struct finding_summary *summary)
@@ -176,7 +186,6 @@ static void print_counts(FILE *stream, const struct finding_summary *summary)
 {
 	const struct evidence *evidence = &summary->verdict.evidence;
 	const struct evidence_side *sides = evidence->sides;
-	const char *event = pmu_event_name(summary->provenance.event);
 
 	fprintf(stream, "\nCounts  input %-6u  input %u\n", sides[0].input, sides[1].input);
 	for (uint32_t line = 0; line < SANDBOX_LINES; line++)
@@ -187,16 +196,39 @@ static void print_counts(FILE *stream, const struct finding_summary *summary)
 				line, line * SANDBOX_LINE);
 	fprintf(stream, "        %-12" PRIu64 "  %-12" PRIu64 "  cycles (median)\n",
 		sides[0].cycles, sides[1].cycles);
-	fprintf(stream, "        %-12" PRIu64 "  %-12" PRIu64 "  events (median): %s (0x%x)\n",
-		sides[0].events, sides[1].events, event ? event : "raw", summary->provenance.event);
+	if (summary->provenance.event_counted)
+		fprintf(stream, "        %-12" PRIu64 "  %-12" PRIu64 "  %s events (median)\n",
+			sides[0].events, sides[1].events,
+			event_label(summary->provenance.event).text);
+	else
+		fputs("        No event was counted: the executor has no counter for it.\n",
+		      stream);
+}
+
+static bool print_listing(FILE *stream, const struct program *program,
+			  const struct verdict *verdict, struct error *error)
+{
+	const struct cause *cause = &verdict->cause;
+	const char **notes = calloc(program->count + 1, sizeof(*notes));
+
+	if (!notes)
+		return fail_memory(error);
+	if (verdict->kind == VERDICT_VIOLATION && cause->origin < program->count)
+		notes[cause->origin] = "speculation starts here";
+	if (verdict->kind == VERDICT_VIOLATION && cause->transmitter < program->count)
+		notes[cause->transmitter] = "this shows the difference";
+	fputs("\nProgram\n", stream);
+	const bool ok = assembly_write(stream, program, notes, error);
+
+	free(notes);
+	return ok;
 }
 
 bool text_report(FILE *stream, const struct finding_summary *summary,
 		 const struct test_case *test_case, struct error *error)
 {
 	print_head(stream, summary);
-	fputs("\nProgram\n", stream);
-	if (!assembly_write(stream, test_case->program, NULL, error))
+	if (!print_listing(stream, test_case->program, &summary->verdict, error))
 		return false;
 	if (summary->verdict.kind != VERDICT_VIOLATION)
 		return true;
