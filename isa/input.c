@@ -42,7 +42,8 @@ static uint64_t special_or(uint64_t value, uint32_t chance, uint64_t random)
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
-void input_fill(struct input *input, const struct input_seed *seed)
+static void
+fill(struct input *input, const struct input_seed *seed)
 {
 	const uint32_t bits = seed->entropy_bits < 32 ? seed->entropy_bits : 32;
 	const uint64_t mask = ((1ULL << bits) - 1) * BOTH_HALVES;
@@ -62,6 +63,12 @@ void input_fill(struct input *input, const struct input_seed *seed)
 	for (uint32_t i = 0; i < REG_INPUTS; i++)
 		input->x[i] = special_or(input->x[i], seed->special, next(&state));
 	input->nzcv = next(&state) >> 60;
+}
+
+// Clang gives a function with clones no plain symbol.
+void input_fill(struct input *input, const struct input_seed *seed)
+{
+	fill(input, seed);
 }
 
 void input_stage(const struct input *input, uint8_t sandbox[SANDBOX_BYTES])

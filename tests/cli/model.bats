@@ -15,6 +15,13 @@ disassemble_generated() {
 		awk -F '\t' 'NF > 1 { print $2 }' | sort -u > mnemonics
 }
 
+# Unicorn, on which Revizor's model runs, serves a load across a 1 KiB boundary from two aligned
+# pieces, and reports those as well. The program makes no such accesses.
+# shellcheck disable=SC2016 # the variables are jq's
+WITHOUT_PIECES='reduce .[] as $at ([]; . + [$at] |
+	if length > 2 and $at % 1024 == 0 and .[-2] == $at - 8 and .[-2] < .[-3] and .[-3] < $at
+	then .[:-2] else . end)'
+
 @test "trace gives the accesses and registers of Revizor's sequential model" {
 	need_shared revizor/traces
 	local traces=$SHARED/revizor/traces
@@ -22,7 +29,8 @@ disassemble_generated() {
 		assay trace --json --base 0x1001000 -t "$program" -i "$traces"/input_*.bin
 	done > ours
 	[ -s ours ]
-	diff <(jq -cS '{memory, registers}' ours) <(jq -cS '{memory, registers}' "$traces/expected.jsonl")
+	diff <(jq -cS '{memory, registers}' ours) \
+		<(jq -cS "{memory: (.memory | $WITHOUT_PIECES), registers}" "$traces/expected.jsonl")
 }
 
 @test "the default programs hold more than 200 mnemonics" {
