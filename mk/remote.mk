@@ -1,6 +1,7 @@
 # assay-agent, the bare-metal image, and the tests on gem5.
-# PROGRAMS += $(OUT)/assay-agent
-TEST_PACKAGES += qemu-system-arm openssh-client openssh-server
+PROGRAMS += $(OUT)/assay-agent
+TEST_PACKAGES += qemu-system-arm openssh-client openssh-server socat
+TEST_ONCE += baremetal
 
 # A sanitizer's runtime cannot be linked statically.
 $(OUT)/assay-agent: $(patsubst %.c,$(OUT)/%.o,$(wildcard executor/remote/agent/*.c)) \
@@ -42,6 +43,11 @@ $(IMAGE)/%.o: %.c | build/setup/baremetal
 $(IMAGE)/%.o: %.S | build/setup/baremetal
 	$(call say,AS,$< (bare metal))
 	$(Q)mkdir -p $(@D) && $(IMAGE_COMPILE) -c -o $@ $<
+
+.PHONY: bench-remote
+BENCH_TARGETS += bench-remote
+bench-remote: $(PROGRAMS) ## time a remote simulator against a local one
+	$(Q)bench/remote.sh $(OUT)
 
 build/setup/baremetal: | build/setup/build
 	$(Q)tools/install-packages.sh $(CROSS_PACKAGES)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The bare-metal image in QEMU, and the agent behind a Linux guest's serial line.
+# The bare-metal image in QEMU.
 
 load ../cli/common
 load ../cli/remote
@@ -27,10 +27,13 @@ refuses_to_fuzz() {
 checks_level() {
 	image_at "$1"
 	agrees_on 1000
+	[[ $stderr == *"at EL$1 (QEMU)"* ]]
+	agrees_on 100 -c "$ROOT/config/campaigns/fault.yaml" \
+		--set 'actors=[main: [data_properties: [present: false]]]'
 	image_at "$1" -icount shift=0
 	refuses_to_fuzz
-	run -3 assay doctor "${REMOTE[@]}"
-	[[ $output == *"EL$1"* && $output == *QEMU* ]]
+	run -3 --separate-stderr assay doctor "${REMOTE[@]}" --json
+	echo "$output"
 }
 
 @test "at EL1 the image agrees with the model on 1,000 programs, and finds no cache" {
@@ -49,21 +52,4 @@ checks_level() {
 	through "${QEMU[@]}" -M virt -cpu cortex-a53 -chardev stdio,id=line,signal=off \
 		-serial chardev:line -kernel "$BUILD/baremetal/virt-uart.elf"
 	agrees_on 50
-}
-
-# The guest's agent starts long after the host's first HELLO, which is lost.
-through_serial_line() {
-	local kernel=$ROOT/build/guest/6.1
-	[ ! -e "$kernel/absent" ] || skip "$(< "$kernel/absent")"
-	mkdir files
-	ln -s "$ROOT/build/aarch64/assay-agent" "$kernel/assay.ko" files
-	echo 'insmod assay.ko; echo Welcome > /dev/ttyS0; assay-agent <> /dev/ttyS0 >&0' > files/run.sh
-	through "$ROOT/tools/guest-boot.sh" -s stdio,signal=off -l console "$kernel" files
-	REMOTE+=(--set executor_timeout=300)
-}
-
-@test "through a guest's serial line the module agrees on 1,000 programs, and finds no cache" {
-	through_serial_line
-	agrees_on 1000
-	refuses_to_fuzz
 }

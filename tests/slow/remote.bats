@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Links that fail in the middle of a campaign, and a real sshd.
+# Links that fail in the middle of a campaign, a real sshd, and a terminal.
 # shellcheck disable=SC2016 # the commands are for another shell
 
 load ../cli/common
@@ -8,7 +8,7 @@ load ../cli/remote
 CAMPAIGN=(-t "$ROOT/tests/litmus/branch.asm" -i 10 --seed 1 -n 4 --nonstop)
 
 teardown() {
-	[ -z "${sshd-}" ] || kill "$sshd"
+	[ -z "${server-}" ] || kill "$server"
 }
 
 # Runs the campaign whole, and then over a link that turns into the given shell command after four
@@ -84,8 +84,8 @@ start_sshd() {
 			-o "ListenAddress=127.0.0.1:$port" -o "AuthorizedKeysFile=$PWD/user_key.pub" \
 			-o "PidFile=$PWD/sshd.pid" -o StrictModes=no -o PasswordAuthentication=no \
 			-o KbdInteractiveAuthentication=no 3>&- &
-		sshd=$!
-		until [ -s sshd.pid ] || ! kill -0 "$sshd" 2> /dev/null; do sleep 0.05; done
+		server=$!
+		until [ -s sshd.pid ] || ! kill -0 "$server" 2> /dev/null; do sleep 0.05; done
 		[ ! -s sshd.pid ] || break
 	done
 	[ -s sshd.pid ]
@@ -104,4 +104,33 @@ start_sshd() {
 	through "${SSH[@]}" "${AGENT[*]@Q} --executor sim | { stdbuf -o0 head -c 3000; kill \$PPID; }"
 	run -3 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w cut
 	[[ $output == *"dropped: ssh exited with status 255"* ]]
+}
+
+# Starts an agent on a pseudo-terminal, whose other end is the file `port`.
+start_on_terminal() {
+	socat PTY,link=port,rawer,ignoreeof "EXEC:${AGENT[*]} --executor sim,pty" 3>&- &
+	server=$!
+	until [ -e port ]; do sleep 0.05; done
+	through socat STDIO ./port,rawer
+}
+
+@test "an agent on a terminal serves one host after another, even after half a frame" {
+	start_on_terminal
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w first
+	through bash -c 'tee sent | socat STDIO ./port,rawer'
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w second
+	[ "$(findings_of first)" = "$(findings_of second)" ]
+	head -c 100 sent > port
+	timeout 60 bash -c 'until read -rd ";" text && [[ $text == *"broke off" ]]; do :; done' < port
+	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w third
+}
+
+@test "Ctrl-C, three times, stops an agent that was started by hand" {
+	coproc timeout 60 socat STDIO "EXEC:${AGENT[*]},pty" 3>&-
+	server=$COPROC_PID
+	read -r -u "${COPROC[0]}" line
+	[[ $line == *"Ctrl-C three times"* ]]
+	printf '\3\3\3' >&"${COPROC[1]}"
+	wait "$server"
+	server=
 }
