@@ -5,7 +5,6 @@
 
 #include "analyzer/classes.h"
 #include "analyzer/edit.h"
-#include "analyzer/specimen.h"
 
 #define NEW_PAIRS 200 // that the model looks at, for an edit that the present pair does not survive
 #define NEW_PAIRS_MEASURED 3 // of those, on the executor
@@ -228,8 +227,7 @@ static void lay_out_inputs(const struct specimen *specimen, struct witness *witn
 	witness->test_case.input_count = count;
 }
 
-static struct witness *export(const struct specimen *specimen, uint64_t seed, bool finished,
-			      struct error *error)
+static struct witness *export(const struct specimen *specimen, bool finished, struct error *error)
 {
 	const struct leak *leak = &specimen->kept;
 	const size_t room = leak->input_count + EVIDENCE_MAX_PREDECESSORS;
@@ -240,8 +238,9 @@ static struct witness *export(const struct specimen *specimen, uint64_t seed, bo
 		return NULL;
 	}
 	memcpy(&witness->program, &leak->program, program_bytes(&leak->program));
-	witness->test_case = (struct test_case){
-		.program = &witness->program, .inputs = witness->inputs, .seed = seed};
+	witness->test_case = (struct test_case){.program = &witness->program,
+						.inputs = witness->inputs,
+						.seed = specimen->test_case.seed};
 	witness->verdict = (struct verdict){
 		.kind = VERDICT_VIOLATION, .evidence = leak->result.evidence, .cause = leak->cause};
 	witness->finished = finished;
@@ -256,20 +255,10 @@ static struct witness *export(const struct specimen *specimen, uint64_t seed, bo
 	return witness;
 }
 
-struct witness *minimize_violation(struct analyzer *analyzer, const struct test_case *test_case,
-				   const struct evidence *hint, uint32_t passes,
-				   struct error *error)
+struct witness *minimize_specimen(struct specimen *specimen, uint32_t passes, struct error *error)
 {
-	const uint64_t seed = test_case->seed;
-	struct specimen *specimen = specimen_create(analyzer, test_case, hint, error);
-	struct witness *witness = NULL;
-
-	if (!specimen)
-		return NULL;
 	const bool finished = shrink(specimen, passes, error);
 
-	if (finished || error->status == STATUS_INTERRUPTED)
-		witness = export(specimen, seed, finished, error);
-	specimen_destroy(specimen);
-	return witness;
+	return finished || error->status == STATUS_INTERRUPTED ? export(specimen, finished, error)
+							       : NULL;
 }

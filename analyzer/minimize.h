@@ -3,7 +3,7 @@
 #ifndef ASSAY_ANALYZER_MINIMIZE_H
 #define ASSAY_ANALYZER_MINIMIZE_H
 
-#include "analyzer/analyzer.h"
+#include "analyzer/specimen.h"
 
 enum minimize_pass {
 	MINIMIZE_SEQUENCE = 1 << 0,   // fewer inputs
@@ -20,15 +20,13 @@ struct witness {
 	struct test_case test_case;
 	struct verdict verdict;
 	uint32_t differing_bits; // between the pair
-	bool tied; // other clauses fit as well, and experiments decided
+	bool tied;		 // other clauses fit as well, and experiments decided
 	bool finished;		 // false if an interrupt came before the fixed point
 	struct program program;
 	struct input inputs[];
 };
 
-// An interrupt after the violation has reproduced is no error: the result is the best so far.
-struct witness *minimize_violation(struct analyzer *analyzer, const struct test_case *test_case,
-				   const struct evidence *hint, uint32_t passes,
-				   struct error *error);
+// An interrupt is no error: the result is the best so far.
+struct witness *minimize_specimen(struct specimen *specimen, uint32_t passes, struct error *error);
 
 #endif

@@ -310,8 +310,7 @@ static bool reproduce(struct analyzer *analyzer, const struct test_case *test_ca
 	if (verdict->kind != VERDICT_VIOLATION)
 		return fail(error, STATUS_BAD_INPUT,
 			    "the violation does not reproduce on this executor%s%s; check that the "
-			    "CPU, the "
-			    "contract and the measuring mode are those it was found with",
+			    "CPU, the contract and the measuring mode are those it was found with",
 			    *verdict->reason ? ": " : "", verdict->reason);
 	return true;
 }
@@ -334,8 +333,9 @@ struct specimen *specimen_create(struct analyzer *analyzer, const struct test_ca
 	}
 	specimen->analyzer = analyzer;
 	specimen->scratch = scratch;
-	specimen->test_case =
-		(struct test_case){.program = &specimen->trial.program, .inputs = specimen->inputs};
+	specimen->test_case = (struct test_case){.program = &specimen->trial.program,
+						 .inputs = specimen->inputs,
+						 .seed = test_case->seed};
 	copy_violation(specimen, test_case, &verdict);
 	specimen_edit(specimen);
 	specimen->provable = provable(specimen);

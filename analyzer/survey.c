@@ -8,7 +8,8 @@
 // A witness that several clauses fit rests on experiments alone, so it takes this many.
 #define TIED_WITNESSES 3
 
-// Programs with every kind of branch seldom hold a whole gadget for any one, so the kinds take turns.
+// Programs with every kind of branch seldom hold a whole gadget for any one, so the kinds take
+// turns.
 static const uint32_t extra_categories[] = {
 	0,
 	1U << ISA_CAT_UNCOND_BRANCH | 1U << ISA_CAT_CALL,
@@ -41,7 +42,8 @@ struct survey *survey_create(struct analyzer *analyzer, const struct generator_o
 		struct generator_options variant = *options;
 
 		variant.categories |= extra_categories[i];
-		survey->generators[i] = generator_create(&variant, executor_machine(analyzer->executor)->features, NULL, error);
+		survey->generators[i] = generator_create(
+			&variant, executor_machine(analyzer->executor)->features, NULL, error);
 		if (!survey->generators[i]) {
 			survey_destroy(survey);
 			return NULL;
@@ -64,7 +66,8 @@ const struct survey_state *survey_state(const struct survey *survey)
 
 static void count_clean(struct survey *survey)
 {
-	const uint32_t tested = divergence_clauses(&survey->program, &survey->analyzer->environment);
+	const uint32_t tested =
+		divergence_clauses(&survey->program, &survey->analyzer->environment);
 
 	survey->state.held++;
 	for (uint32_t bit = 0; bit < EXECUTION_CLAUSE_COUNT; bit++)
@@ -85,8 +88,12 @@ static bool study(struct survey *survey, const struct test_case *test_case,
 
 	if (state->unexplained && !(verdict->cause.clauses & ~state->clauses))
 		return true;
-	struct witness *witness = minimize_violation(survey->analyzer, test_case, &verdict->evidence, MINIMIZE_ALL, error);
+	struct specimen *specimen =
+		specimen_create(survey->analyzer, test_case, &verdict->evidence, error);
+	struct witness *witness =
+		specimen ? minimize_specimen(specimen, MINIMIZE_ALL, error) : NULL;
 
+	specimen_destroy(specimen);
 	// A leak too weak to show twice proves nothing, but its test case was not clean either.
 	if (!witness) {
 		state->inconclusive++;
@@ -99,7 +106,8 @@ static bool study(struct survey *survey, const struct test_case *test_case,
 		free(witness);
 		return finished;
 	}
-	*discovery = (struct discovery){.witness = witness, .violated = state->clauses, .added = added};
+	*discovery =
+		(struct discovery){.witness = witness, .violated = state->clauses, .added = added};
 	state->clauses |= added;
 	state->unexplained |= !added;
 	state->quiet = 0;
@@ -116,8 +124,10 @@ bool survey_step(struct survey *survey, struct discovery *discovery, struct erro
 
 	*discovery = (struct discovery){0};
 	survey->analyzer->options.contract.clauses = state->clauses;
-	if (!generator_program(survey->generators[index % COUNT_OF(survey->generators)], survey->seed, index, &survey->program, error) ||
-	    !analyzer_fuzz(survey->analyzer, &survey->program, survey->inputs, rng_derive(~survey->seed, index), &test_case, &verdict, error))
+	if (!generator_program(survey->generators[index % COUNT_OF(survey->generators)],
+			       survey->seed, index, &survey->program, error) ||
+	    !analyzer_fuzz(survey->analyzer, &survey->program, survey->inputs,
+			   rng_derive(~survey->seed, index), &test_case, &verdict, error))
 		return false;
 	state->test_cases++;
 	state->quiet++;
@@ -126,7 +136,8 @@ bool survey_step(struct survey *survey, struct discovery *discovery, struct erro
 		return study(survey, &test_case, &verdict, discovery, error);
 	case VERDICT_MISMATCH:
 		return fail(error, STATUS_INTERNAL,
-			    "the CPU and the model disagree architecturally: %s; `assay fuzz --set fuzzer=architectural` saves such test cases",
+			    "the CPU and the model disagree architecturally: %s; `assay fuzz --set "
+			    "fuzzer=architectural` saves such test cases",
 			    verdict.reason);
 	case VERDICT_CLEAN:
 		count_clean(survey);

@@ -155,11 +155,17 @@ static bool minimize(const struct cli *cli, const struct study *study, struct er
 {
 	const struct finding *finding = study->finding;
 	struct finding_summary summary = finding->summary;
+	struct specimen *specimen =
+		specimen_create(study->analyzer, &finding->test_case, finding->hint, error);
 
-	output_note("Minimizing %u instructions and %u inputs. Ctrl-C keeps the best so far.",
+	if (!specimen)
+		return false;
+	output_note("Reproduced. Minimizing %u instructions and %u inputs; Ctrl-C keeps the best "
+		    "so far.",
 		    finding->program.count, finding->test_case.input_count);
-	struct witness *witness = minimize_violation(study->analyzer, &finding->test_case,
-						     finding->hint, passes_of(cli), error);
+	struct witness *witness = minimize_specimen(specimen, passes_of(cli), error);
+
+	specimen_destroy(specimen);
 	const bool ok = witness &&
 			(finding->folder ? study_save(study, &finding->setup, witness, &summary,
 						      cli->values[OUTPUT].text, error)

@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+load study
+
+@test "explain names the branch, the load, the leaking bit and a fence that works" {
+	core=$(profile core 'branch, store-bypass')
+	find_leak leak "$core" -t "$(litmus branch)"
+	run -0 --separate-stderr assay explain --json leak -o fenced.asm
+	holds '.explained_by == ["cond"] and .origin.word == 5 and .transmitter.word == 6'
+	holds '[.leaking_bits[].location] == ["x0"] and (.lines | length) > 0 and .simulated'
+	holds '.cheapest_fence.before.word == 6 and .fenced_result == "clean"'
+	run -0 assay reproduce -t fenced.asm -i leak/input_*.bin -c leak/config.yaml --set executor=sim
+}
+
+@test "explain closes store bypass with SSBB" {
+	find_leak leak "$(profile core 'branch, store-bypass')" -t "$(litmus store-bypass)"
+	run -0 assay explain leak
+	[[ $output == *"Explained by: bpas"*"of [x20, #0x108]"*"Cheapest:     \`ssbb\` before word 8"* ]]
+}
+
+@test "a leak outside every clause is explained by none" {
+	printf '%s\n' 'name: chaser' 'speculation: []' 'prefetcher: pointer' > chaser.yaml
+	find_leak leak chaser.yaml
+	run -0 --separate-stderr assay explain --json leak
+	holds '.explained_by == [] and .cheapest_fence == null'
+	run -1 assay explain leak -o fenced.asm
+	[[ $output == *"no known clause fits"* ]]
+	[ ! -e fenced.asm ]
+}
