@@ -33,7 +33,8 @@ checks_level() {
 	image_at "$1" -icount shift=0
 	refuses_to_fuzz
 	run -3 --separate-stderr assay doctor "${REMOTE[@]}" --json
-	echo "$output"
+	jq -e '(.can_measure | not) and all(.checks[]; .result != "failed")
+		and any(.checks[]; .event == "INST_RETIRED" and .result == "ok")' <<< "$output"
 }
 
 @test "at EL1 the image agrees with the model on 1,000 programs, and finds no cache" {

@@ -72,28 +72,6 @@ fails_late() {
 		--set executor_mode=F+R
 }
 
-# Starts an sshd on a loopback port that is free, for this user's new key alone.
-start_sshd() {
-	ssh-keygen -q -t ed25519 -N '' -f host_key
-	ssh-keygen -q -t ed25519 -N '' -f user_key
-	# Debian's sshd wants this folder when root runs it, and makes it only as a service.
-	[ "$(id -u)" != 0 ] || mkdir -p /run/sshd
-	for _ in 1 2 3 4 5; do
-		port=$((20000 + RANDOM % 10000))
-		/usr/sbin/sshd -D -f /dev/null -E "$PWD/sshd.log" -h "$PWD/host_key" \
-			-o "ListenAddress=127.0.0.1:$port" -o "AuthorizedKeysFile=$PWD/user_key.pub" \
-			-o "PidFile=$PWD/sshd.pid" -o StrictModes=no -o PasswordAuthentication=no \
-			-o KbdInteractiveAuthentication=no 3>&- &
-		server=$!
-		until [ -s sshd.pid ] || ! kill -0 "$server" 2> /dev/null; do sleep 0.05; done
-		[ ! -s sshd.pid ] || break
-	done
-	[ -s sshd.pid ]
-	echo "[127.0.0.1]:$port $(< host_key.pub)" > known_hosts
-	SSH=(ssh -F /dev/null -T -p "$port" -i user_key -o BatchMode=yes -o IdentitiesOnly=yes
-		-o IdentityAgent=none -o UserKnownHostsFile=known_hosts 127.0.0.1)
-}
-
 @test "the agent works through sshd, and a cut connection is reported" {
 	start_sshd
 	run -1 assay fuzz --set executor=sim "${CAMPAIGN[@]}" -w local
