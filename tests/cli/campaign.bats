@@ -5,23 +5,22 @@
 load common
 load runner
 
-under_way() { assay status "$1" --json | jq -e '.test_cases > 0'; }
-
 @test "a running campaign is locked and shows its progress, and Ctrl-C ends it with 130" {
 	start fuzz "${QUIET[@]}" -n 100000000 -w run --json
-	await under_way run
+	await campaign_is run '.test_cases > 0'
 	run -0 assay status run --json
 	holds '.state == "running" and .test_cases_per_second > 0'
 	run -2 assay fuzz "${QUIET[@]}" -w run --resume
 	[[ $output == *"locked by a running campaign"* ]]
 	finish INT
 	[ "$status" = 130 ]
-	jq -e '.state == "interrupted" and .violations == 0 and .unfinished == []' stdout
+	output=$(< stdout)
+	holds '.state == "interrupted" and .violations == 0 and .unfinished == []'
 }
 
 @test "the test case that a killed campaign was running is named and kept" {
 	start fuzz "${QUIET[@]}" -n 100000000 -w run
-	await under_way run
+	await campaign_is run '.test_cases > 0'
 	finish KILL
 	run -0 assay status run
 	[[ $output == *killed*"Killed in:"* ]]

@@ -14,7 +14,10 @@ LEAKY=("${SIM[@]}" -t "$BRANCH" -i 6 --seed 1)
 program() { printf '%s\n' "$@" .test_case_exit:; }
 
 # Succeeds if the jq filter holds for the output of the last `run`.
-holds() { jq -e "$@" <<< "$output" > /dev/null; }
+holds() { [ "$(jq "$@" <<< "$output")" = true ]; }
+
+# The same for the status of a campaign: `campaign_is FOLDER FILTER`.
+campaign_is() { [ "$(assay status "$1" --json | jq "$2")" = true ]; }
 
 # Changes a JSON file in place: `edit FILE FILTER`.
 edit() { jq "$2" "$1" > edited.json && mv edited.json "$1"; }

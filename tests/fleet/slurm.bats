@@ -67,8 +67,6 @@ setup() {
 
 submit() { inside env ASSAY="$BUILD/assay" sbatch --parsable "$1" "$2" "$ROOT/examples/slurm-array.sh" "${@:3}"; }
 
-state_is() { assay status runs --json | jq -e --arg state "$1" '.state == $state and .test_cases > 0'; }
-
 @test "an array job, merged, gives the results of the unbroken campaign" {
 	submit --wait --array=0-3 runs 4 7 "${CAMPAIGN[@]}"
 	assay merge runs -o merged
@@ -79,9 +77,9 @@ state_is() { assay status runs --json | jq -e --arg state "$1" '.state == $state
 @test "a cancelled task saves its work, and goes on when it is submitted again" {
 	local job
 	job=$(submit --requeue --array=1 runs 2 1 "${QUIET[@]}" -n 100000000)
-	await state_is running
+	await campaign_is runs '.state == "running" and .test_cases > 0'
 	inside scancel "$job"
-	await state_is interrupted
+	await campaign_is runs '.state == "interrupted"'
 	local saved
 	saved=$(assay status runs --json | jq .test_cases)
 	submit --wait --array=1 runs 2 1 "${QUIET[@]}" -n $((2 * saved + 10))

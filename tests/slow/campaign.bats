@@ -11,7 +11,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	run -1 assay fuzz "${CAMPAIGN[@]}" -w whole
 	# The comparison means little unless there are several groups, and one is over its cap.
-	assay status whole --json | jq -e '(.groups | length) > 1 and .violations > (.findings | length)'
+	campaign_is whole '(.groups | length) > 1 and .violations > (.findings | length)'
 	results whole > expected
 }
 
