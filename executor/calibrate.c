@@ -7,7 +7,8 @@
 
 #define USABLE_ERRORS 0.45 // the two rates together; a coin gives 1
 #define CLEAN_MISSES 0.01
-#define CLEAN_FALSE_TOUCHES 0.005
+#define NO_SIGNAL 0.9
+#define ENOUGH_FOR_A_SIGNAL 4 // rounds
 #define CANARY_ERRORS 0.75
 #define CANARY_TRIES 8
 
@@ -41,8 +42,7 @@ static bool usable(const struct drill *drill)
 
 static bool clean(const struct drill *drill)
 {
-	return usable(drill) && drill->missed_touch <= CLEAN_MISSES &&
-	       drill->false_touch <= CLEAN_FALSE_TOUCHES;
+	return usable(drill) && drill->missed_touch <= CLEAN_MISSES && drill_quiet(drill);
 }
 
 // Noise is there at any effort, so a dearer drill must be clearly better.
@@ -51,6 +51,18 @@ static bool worth_its_cost(const struct drill *dearer, const struct drill *best)
 	if (usable(dearer) != usable(best))
 		return usable(dearer);
 	return errors(dearer) < (usable(best) ? 0.6 : 1) * errors(best);
+}
+
+// Twice the passes and twice the rounds have changed little: what is left is noise, or no channel.
+static bool levels_off(const struct drill *dearer, const struct drill *best)
+{
+	const struct measure_setup *more = &dearer->setup;
+
+	if (!usable(best))
+		return errors(best) > NO_SIGNAL && more->passes > 1 &&
+		       (!evicts(more->mode) || more->rounds >= ENOUGH_FOR_A_SIGNAL);
+	return more->passes >= 2 * best->setup.passes && more->rounds >= 2 * best->setup.rounds &&
+	       errors(dearer) > 0.85 * errors(best);
 }
 
 static bool climb(struct executor *executor, struct measure_setup setup, struct drill *best,
@@ -67,7 +79,7 @@ static bool climb(struct executor *executor, struct measure_setup setup, struct 
 			return false;
 		if (effort == first || worth_its_cost(&drill, best))
 			*best = drill;
-		if (clean(&drill))
+		if (clean(&drill) || levels_off(&drill, best))
 			break;
 	}
 	return true;
@@ -152,13 +164,11 @@ static bool available(const struct executor *executor, enum probe_kind probe,
 		      struct probe_result *result)
 {
 	const struct machine *machine = executor_machine(executor);
-	const bool no_pmu = machine->exception_level > 0 && machine->counter_bits == 0;
 
 	if (!(machine->probes >> probe & 1) && probe == PROBE_TIMER)
 		explain(result, "this machine has no generic timer");
 	else if (!(machine->probes >> probe & 1))
-		explain(result, "%s",
-			pmu_cause_text(no_pmu ? PMU_CAUSE_NO_PMU : PMU_CAUSE_NOT_HELD));
+		explain(result, "%s", pmu_cause_text(pmu_why_no_counter(machine)));
 	else if (probe == PROBE_EVENT && !has_event(executor))
 		explain(result, "the core does not implement %s, so the counter would stay 0",
 			event_label(executor->event).text);
@@ -248,7 +258,8 @@ bool executor_calibrate(struct executor *executor, struct error *error)
 
 	if (executor->calibrated)
 		return true;
-	if (!executor_check_counters(executor, executor->wanted_probe, &events_count, error))
+	if (!executor_check_counters(executor, executor->wanted_probe != PROBE_TIMER,
+				     wanted(executor, PROBE_EVENT), &events_count, error))
 		return false;
 	for (enum probe_kind probe = PROBE_EVENT; probe < PROBE_KIND_COUNT; probe++) {
 		if (!wanted(executor, probe))

@@ -40,6 +40,12 @@ const char *pmu_cause_text(enum pmu_cause cause)
 	return causes[cause];
 }
 
+enum pmu_cause pmu_why_no_counter(const struct machine *machine)
+{
+	return machine->exception_level && !machine->counter_bits ? PMU_CAUSE_NO_PMU
+								  : PMU_CAUSE_NOT_HELD;
+}
+
 static bool well_formed(const struct pmu_report *report)
 {
 	if (report->check_count > PMU_REPORT_CHECKS)
@@ -83,8 +89,8 @@ static bool fail_counter(const struct pmu_check *check, struct error *error)
 		    counter, symptom, causes[check->cause], cycles ? "timer" : "cycles");
 }
 
-bool executor_check_counters(struct executor *executor, enum probe_kind probe, bool *events_count,
-			     struct error *error)
+bool executor_check_counters(struct executor *executor, bool need_cycles, bool need_events,
+			     bool *events_count, struct error *error)
 {
 	struct pmu_report report;
 
@@ -94,9 +100,8 @@ bool executor_check_counters(struct executor *executor, enum probe_kind probe, b
 	for (uint32_t i = 0; i < report.check_count; i++) {
 		const struct pmu_check *check = &report.checks[i];
 		const bool cycles = check->counter == PMU_CYCLE_COUNTER;
-		const bool needed = probe != PROBE_TIMER && (cycles || probe != PROBE_CYCLES);
 
-		if (check->result == PMU_FAILED && needed)
+		if (check->result == PMU_FAILED && (cycles ? need_cycles : need_events))
 			return fail_counter(check, error);
 		*events_count |= !cycles && check->result == PMU_PASSED;
 	}

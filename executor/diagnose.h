@@ -14,10 +14,13 @@ bool executor_inspect(struct executor *executor, bool thorough, struct pmu_repor
 // Why a check failed or was skipped, and what to change.
 const char *pmu_cause_text(enum pmu_cause cause);
 
-// The short form of the counter checks. The error names the first counter that a setup with this
-// probe would read, and that does not count. `events_count` says whether the event counters do.
-bool executor_check_counters(struct executor *executor, enum probe_kind probe, bool *events_count,
-			     struct error *error);
+// Why a machine lacks a counter.
+enum pmu_cause pmu_why_no_counter(const struct machine *machine);
+
+// The short form of the counter checks. The error names a counter that is needed and held, but does
+// not count. `events_count` says whether the event counters do.
+bool executor_check_counters(struct executor *executor, bool need_cycles, bool need_events,
+			     bool *events_count, struct error *error);
 
 // How well one probe tells a known hit from a known miss.
 struct probe_result {

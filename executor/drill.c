@@ -13,8 +13,9 @@
 #define MAX_RUNS (MAX_SWEEPS * SANDBOX_LINES)
 #define REPEAT_RUNS 4
 #define SEED 0x7e57 // fixed, so that every worker of a simulated campaign calibrates alike
-#define FEW_FALSE_TOUCHES 0.005
-#define HOPELESS 0.5	// a sum of error rates that more sweeps will not mend
+
+#define FEW_FALSE_TOUCHES 0.7 // in a run
+#define HOPELESS 0.5	      // a sum of error rates that more sweeps will not mend
 #define SATURATING 0.05 // with more false touches than this, one bit for a set says too little
 
 // What a run says about each line. A prefetcher may fetch the neighbours of a touched line for the
@@ -275,12 +276,16 @@ static void judge(struct experiment *ex)
 		drill->scale.step = (uint16_t)rise;
 }
 
+bool drill_quiet(const struct drill *drill)
+{
+	return drill->false_touch * drill_period(&drill->setup) <= FEW_FALSE_TOUCHES;
+}
+
 static bool in_doubt(const struct drill *drill)
 {
 	if (drill->missed_touch + drill->false_touch >= HOPELESS)
 		return false;
-	return drill->blind_lines || drill->missed_touch > 0 ||
-	       drill->false_touch > FEW_FALSE_TOUCHES;
+	return drill->blind_lines || drill->missed_touch > 0 || !drill_quiet(drill);
 }
 
 static bool conduct(struct experiment *ex, uint32_t runs, struct error *error)

@@ -30,6 +30,9 @@ uint32_t drill_period(const struct measure_setup *setup);
 bool drill_run(struct executor *executor, const struct measure_setup *setup, struct drill *drill,
 	       struct error *error);
 
+// Whether false touches are too rare to be worth more effort.
+bool drill_quiet(const struct drill *drill);
+
 // A few runs more, read with the drill's scale, which does not change.
 bool drill_repeat(struct executor *executor, struct drill *drill, struct error *error);
 

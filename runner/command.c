@@ -17,6 +17,8 @@
 	X(merge) \
 	X(analyse) \
 	X(config) \
+	X(doctor) \
+	X(stat) \
 	X(trace) \
 	X(generate)
 // clang-format on

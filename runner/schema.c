@@ -32,7 +32,7 @@ static const struct field geometry_fields[] = {
 	{0},
 };
 
-static const struct field machine_fields[] = {
+const struct field schema_machine[] = {
 	{FIELD("name", struct machine, name, FIELD_TEXT)},
 	{FIELD("midr", struct machine, midr, FIELD_HEX)},
 	{FIELD("platform", struct machine, platform, FIELD_NAME), AMONG(platform_names)},
@@ -58,7 +58,7 @@ static const struct field contract_fields[] = {
 
 static const struct field provenance_fields[] = {
 	{FIELD("executor", struct provenance, executor, FIELD_NAME), AMONG(executor_kind_names)},
-	{FIELD("cpu", struct provenance, machine, FIELD_RECORD), .fields = machine_fields},
+	{FIELD("cpu", struct provenance, machine, FIELD_RECORD), .fields = schema_machine},
 	{FIELD("base", struct provenance, machine.placement.base, FIELD_HEX)},
 	{FIELD("code_address", struct provenance, machine.placement.code, FIELD_HEX)},
 	{FIELD("geometry", struct provenance, l1d, FIELD_RECORD), .fields = geometry_fields},

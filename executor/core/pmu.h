@@ -17,7 +17,8 @@ enum pmu_event {
 	PMU_CPU_CYCLES = 0x11,
 };
 
-// Takes an architectural name in any letter case, or a number up to 0xffff: 17, 0x11 or r11.
+// Takes an architectural name or one of perf's in any letter case, or a number up to 0xffff: 17,
+// 0x11 or r11.
 bool pmu_event_parse(const char *text, uint32_t *event);
 
 // NULL for an event with no architectural name.

@@ -91,6 +91,19 @@ static const struct {
 	{0x4026, "MEM_ACCESS_CHECKED_WR"},
 };
 
+// What perf calls them.
+static const struct {
+	uint16_t number;
+	const char *name;
+} perf_names[] = {
+	{PMU_CPU_CYCLES, "CYCLES"},
+	{PMU_CPU_CYCLES, "CPU-CYCLES"},
+	{PMU_INST_RETIRED, "INSTRUCTIONS"},
+	{PMU_L1D_CACHE, "CACHE-REFERENCES"},
+	{PMU_L1D_CACHE_REFILL, "CACHE-MISSES"},
+	{PMU_BR_MIS_PRED, "BRANCH-MISSES"},
+};
+
 static char upper(char c)
 {
 	return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c;
@@ -130,6 +143,12 @@ bool pmu_event_parse(const char *text, uint32_t *event)
 	for (size_t i = 0; i < COUNT_OF(events); i++)
 		if (same_name(text, events[i].name))
 			return pmu_event_at((uint32_t)i, event);
+	for (size_t i = 0; i < COUNT_OF(perf_names); i++) {
+		if (same_name(text, perf_names[i].name)) {
+			*event = perf_names[i].number;
+			return true;
+		}
+	}
 	if (text[0] == '0' && upper(text[1]) == 'X')
 		return parse_number(text + 2, 16, event);
 	if (upper(text[0]) == 'R')

@@ -235,6 +235,7 @@ static uint32_t conditions_of(const struct core *core)
 		[IF_CYCLE_COUNTER] = setup->probe != PROBE_TIMER && core->counters.cycles,
 		[IF_PROTECTED] = setup->page != 0,
 		[IF_ROUNDS] = setup->rounds != 0,
+		[IF_SMALL_WAYS] = core->layout.way_bytes < SANDBOX_BYTES,
 	};
 	uint32_t conditions = ((1U << setup->event_count) - 1) << IF_EVENT(0);
 

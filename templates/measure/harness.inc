@@ -31,10 +31,10 @@
 	.endr
 .endm
 
-// Unrolled, because a long loop would wash the victim's history out of the branch predictor.
-.macro flush_sandbox
-	constant x16, VALUE_DATA
-	mov	INDEX, #SANDBOX_LINES / 32
+// From x16 on. Unrolled, because a long loop would wash the victim's history out of the branch
+// predictor.
+.macro flush_lines count
+	mov	INDEX, #\count / 32
 .Lflush\@:
 	.rept 32
 	dc	civac, x16
@@ -42,7 +42,26 @@
 	.endr
 	sub	INDEX, INDEX, #1
 	cbnz	INDEX, .Lflush\@
+.endm
+
+.macro flush_sandbox
+	constant x16, VALUE_DATA
+	flush_lines SANDBOX_LINES
 	fence
+.endm
+
+// In a cache with small ways, the rest of the sandbox and the context share the probed sets.
+.macro flush_neighbours
+	constant x16, VALUE_CONTEXT
+	.rept (CONTEXT_BYTES + SANDBOX_LINE - 1) / SANDBOX_LINE
+	dc	civac, x16
+	add	x16, x16, #SANDBOX_LINE
+	.endr
+	constant x16, VALUE_DATA
+	sub	x16, x16, #SANDBOX_PAD
+	flush_lines (SANDBOX_PAD / SANDBOX_LINE)
+	add	x16, x16, #SANDBOX_DATA
+	flush_lines ((SANDBOX_END - SANDBOX_DATA) / SANDBOX_LINE)
 .endm
 
 // Takes INDEX to a line in bit-reversed order, in x16. No stride occurs twice in a row, so no stride

@@ -7,6 +7,9 @@
 .macro prepare
 	warm_tlb
 	each_result_line dc civac, x16
+	when	IF_SMALL_WAYS
+	flush_neighbours
+	done
 	flush_sandbox
 	fill_sets
 .endm

@@ -27,6 +27,7 @@
 #define IF_PROTECTED 8	   // the faulty page may fault
 #define IF_ROUNDS 9	   // setup.rounds is not 0
 #define IF_TRAP 10
+#define IF_SMALL_WAYS 11       // a way is smaller than the whole sandbox
 #define IF_EVENT(n) (16 + (n)) // the setup has an event number n
 
 #define VALUE_CONTEXT 0
