@@ -8,10 +8,6 @@ $(ISA_ORACLE): tests/isa/oracle.c tests/isa/oracle.h | build/setup/test
 $(OUT)/tests/unit/test_isa_step: | $(ISA_ORACLE)
 build/tidy/tests/isa/oracle.ok: TIDY_FLAGS = $(STANDARD) --target=aarch64-linux-gnu
 
-$(OUT)/bench/isa: $(OUT)/bench/isa.o $(OUT)/libassay.a
-	$(call say,LINK,$@)
-	$(Q)$(LINK) -o $@ $^ -lm
-
 .PHONY: bench-isa
 BENCH_TARGETS += bench-isa
 bench-isa: $(OUT)/bench/isa ## time decoding and stepping, per category

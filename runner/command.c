@@ -15,6 +15,7 @@
 	X(survey) \
 	X(status) \
 	X(merge) \
+	X(report) \
 	X(analyse) \
 	X(config) \
 	X(doctor) \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/isa_sample.h"
 
-#include <check.h>
+#include <err.h>
 
 #define ATTEMPTS 10000
 
@@ -29,7 +29,7 @@ struct insn sample_insn(struct rng *rng, uint32_t form)
 
 	for (uint32_t i = 0; !isa_decode_as(form, sample_word(rng, &isa_forms[form]), &insn); i++)
 		if (i == ATTEMPTS)
-			ck_abort_msg("%s accepts no word", isa_forms[form].name);
+			errx(1, "%s accepts no word", isa_forms[form].name);
 	return insn;
 }
 
