@@ -24,8 +24,8 @@ struct settings {
 	struct analyzer_options analyzer;
 	struct executor_options executor; // `command` lives as long as the config
 	uint64_t program_seed;		  // 0: choose one
-	uint64_t data_seed;		  // 0: choose one
-	uint32_t findings_per_group;	  // how many of one kind a campaign stores
+	uint64_t data_seed;
+	uint32_t findings_per_group; // how many of one kind a campaign stores
 };
 
 struct config;

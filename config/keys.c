@@ -162,7 +162,7 @@ const struct key config_keys[] = {
 
 	{"program_generator_seed", &type_integer, FIELD(settings.program_seed), .max = UINT64_MAX,
 	 .initial = "0", .section = "Programs",
-	 .help = "The seed of the programs. 0 picks one at random."},
+	 .help = "The seed of the programs, as `--seed` gives it. 0 picks one at random."},
 	{"program_size", &type_integer, GENERATOR(program_size), .min = 1, .max = 2000,
 	 .initial = "24",
 	 .help = "The random instructions in a program. Address masks come on top."},
@@ -201,7 +201,7 @@ const struct key config_keys[] = {
 
 	{"data_generator_seed", &type_integer, FIELD(settings.data_seed), .max = UINT64_MAX,
 	 .initial = "10", .old_name = "input_gen_seed", .section = "Inputs",
-	 .help = "The seed of the inputs. 0 picks one at random."},
+	 .help = "Mixed with the seed of the programs, it gives the seed of the inputs."},
 	{"data_generator_entropy_bits", &type_integer, ANALYZER(inputs.entropy_bits), .min = 1,
 	 .max = 32, .initial = "31", .old_name = "input_gen_entropy_bits",
 	 .help = "The random bits in each 32 bits of an input."},
@@ -239,7 +239,8 @@ const struct key config_keys[] = {
 	 .help = "For `remote`: the seconds that the agent may stay silent."},
 	{"executor_cpu_profile", &type_profile, EXECUTOR(profile), .keys = profile_keys,
 	 .executors = ON(SIM) | ON(REMOTE), .initial = "cortex-a76",
-	 .help = "For `sim`: the simulated core. A path is relative to the file that names it."},
+	 .help = "For `sim`, here or behind `remote`: the simulated core. A path is relative to "
+		 "the file that names it."},
 
 	{"executor_warmups", &type_integer, ANALYZER(warmups), .max = 1000, .initial = "5",
 	 .section = "Analysis", .help = "The unmeasured runs before a test case's first sample."},
@@ -249,7 +250,7 @@ const struct key config_keys[] = {
 		 "longer."},
 	{"executor_sample_sizes", &type_sample_sizes, FIELD(sample_sizes), .min = 1, .max = 100000,
 	 .initial = "[10, 50, 100, 500]",
-	 .help = "The sample sizes at which confirmation looks at a candidate. It samples past "
+	 .help = "The sample sizes at which confirmation may dismiss a candidate. It samples past "
 		 "them where they cannot decide."},
 	{"enable_speculation_filter", &type_switch, ANALYZER(speculation_filter),
 	 .initial = "false", .help = "Skip test cases that show no sign of speculation."},

@@ -160,16 +160,10 @@ static bool is_binary(const char *path)
 	return extension && strcasecmp(extension, ".bin") == 0;
 }
 
-// Returns NULL on failure.
-static struct source *load(const char *path, enum file_trust trust,
-			   struct program_template *template, struct error *error)
+// Frees `file`. Returns NULL on failure.
+static struct source *load(const char *path, struct bytes file, struct program_template *template,
+			   struct error *error)
 {
-	struct bytes file;
-
-	if (trust == FILE_TRUSTED
-		    ? !shipped_read(SHIPPED_TEMPLATES, path, ASSEMBLY_MAX_BYTES, &file, error)
-		    : !file_read(path, trust, ASSEMBLY_MAX_BYTES, &file, error))
-		return NULL;
 	struct source *source = calloc(1, sizeof(*source));
 	bool ok = (source && (source->path = strdup(path))) || fail_memory(error);
 
@@ -189,7 +183,10 @@ bool assembly_load(const char *path, enum file_trust trust, struct program *prog
 		   struct source **source, struct error *error)
 {
 	struct program_template template;
-	struct source *loaded = load(path, trust, &template, error);
+	struct bytes file;
+	struct source *loaded = file_read(path, trust, ASSEMBLY_MAX_BYTES, &file, error)
+					? load(path, file, &template, error)
+					: NULL;
 	const bool ok = loaded && !template.hole_count;
 
 	if (loaded && template.hole_count) {
@@ -209,7 +206,11 @@ bool assembly_load(const char *path, enum file_trust trust, struct program *prog
 bool assembly_load_template(const char *path, struct program_template *template,
 			    struct error *error)
 {
-	struct source *source = load(path, FILE_TRUSTED, template, error);
+	struct bytes file;
+
+	if (!shipped_read(SHIPPED_TEMPLATES, path, ASSEMBLY_MAX_BYTES, &file, error))
+		return false;
+	struct source *source = load(path, file, template, error);
 	const bool ok = source != NULL;
 
 	source_destroy(source);

@@ -14,9 +14,11 @@
 struct source;
 
 // Loads GNU assembly in Revizor's dialect or, if the name ends in ".bin", bare words. `source` may
-// be NULL. A trusted `path` may also name a shipped template.
+// be NULL.
 bool assembly_load(const char *path, enum file_trust trust, struct program *program,
 		   struct source **source, struct error *error);
+
+// The same with holes. `path` may also name a shipped template.
 bool assembly_load_template(const char *path, struct program_template *template,
 			    struct error *error);
 

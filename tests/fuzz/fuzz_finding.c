@@ -10,7 +10,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #define FOLDER "finding"
-#define INPUTS 4
+#define INPUTS 12
 
 // The bytes up to the next NUL, or all that are left if `last`.
 static struct bytes take_part(struct bytes *rest, bool last)
