@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analyzer/architectural.h"
 #include "analyzer/cause.h"
@@ -132,6 +133,19 @@ static bool search(struct inquiry *inquiry, struct error *error)
 	return true;
 }
 
+// A pair leaks only after some predecessors, so each order of the inputs is another chance.
+static bool search_orders(struct inquiry *inquiry, uint32_t orders, struct error *error)
+{
+	for (uint32_t i = 0; i < orders && !settled(inquiry->verdict) && !inquiry->too_shallow;
+	     i++) {
+		if (i)
+			classes_shuffle(&inquiry->classes->plan, &inquiry->analyzer->rng);
+		if (!search(inquiry, error))
+			return false;
+	}
+	return true;
+}
+
 // Sets the verdict that holds unless a search finds something. Returns whether there is any to
 // make.
 static bool open_verdict(struct inquiry *inquiry)
@@ -203,6 +217,7 @@ static bool fuzz_for_leaks(struct inquiry *inquiry, struct error *error)
 	struct analyzer *analyzer = inquiry->analyzer;
 	struct classes *classes = inquiry->classes;
 	const struct test_case *test_case = &classes->test_case;
+	const uint32_t orders = 1 + analyzer->options.extra_orders;
 	bool worthwhile = true;
 
 	analyzer->totals.classes += classes->count;
@@ -211,7 +226,7 @@ static bool fuzz_for_leaks(struct inquiry *inquiry, struct error *error)
 	if (analyzer->options.speculation_filter && !can_speculate(inquiry, &worthwhile, error))
 		return false;
 	analyzer->totals.filtered += !worthwhile;
-	if (worthwhile && !search(inquiry, error))
+	if (worthwhile && !search_orders(inquiry, orders, error))
 		return false;
 	// Partners from a shallow trace differ in what deeper paths reveal, and that would hide a
 	// real leak in the same pair.
@@ -220,7 +235,7 @@ static bool fuzz_for_leaks(struct inquiry *inquiry, struct error *error)
 		if (!classes_boost(analyzer,
 				   test_case->input_count / analyzer->options.inputs_per_class,
 				   analyzer->options.contract.max_nesting, classes, error) ||
-		    (open_verdict(inquiry) && !search(inquiry, error)))
+		    (open_verdict(inquiry) && !search_orders(inquiry, orders, error)))
 			return false;
 	}
 	return rng_below(&analyzer->rng, CANARY_PERIOD) != 0 || run_canary(analyzer, error);
@@ -241,7 +256,8 @@ bool analyzer_prepare(struct analyzer *analyzer, const struct program *program, 
 			begin(analyzer, error) &&
 			(analyzer->options.fuzzer != FUZZER_BASIC ||
 			 (classes_boost(analyzer, count, analyzer->options.contract.min_nesting,
-				       classes, error) && note_coverage(analyzer, error)));
+					classes, error) &&
+			  note_coverage(analyzer, error)));
 
 	rig_charge(analyzer, NULL);
 	return ok;
@@ -303,7 +319,6 @@ static bool try_each_pair(struct inquiry *inquiry, struct error *error)
 	return true;
 }
 
-// A pair leaks only after some predecessors, and files come in one order: try others too.
 static bool reproduce_leak(struct inquiry *inquiry, const struct evidence *hint,
 			   struct error *error)
 {
@@ -319,15 +334,8 @@ static bool reproduce_leak(struct inquiry *inquiry, const struct evidence *hint,
 		return false;
 	const uint32_t wanted = REPRODUCE_RUNS / classes->plan.columns;
 
-	for (uint32_t order = 0; order < MAX_ORDERS && (order < MIN_ORDERS || order < wanted);
-	     order++) {
-		if (settled(inquiry->verdict))
-			return true;
-		if (order)
-			classes_shuffle(&classes->plan, &analyzer->rng);
-		if (!search(inquiry, error))
-			return false;
-	}
+	if (!search_orders(inquiry, MIN(MAX(wanted, MIN_ORDERS), MAX_ORDERS), error))
+		return false;
 	if (classes->plan.columns <= FEW_INPUTS && !try_each_pair(inquiry, error))
 		return false;
 	return settled(inquiry->verdict) || run_canary(analyzer, error);

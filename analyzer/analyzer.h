@@ -24,6 +24,7 @@ struct analyzer_options {
 	uint32_t inputs_per_class;
 	uint32_t warmups;
 	uint32_t screening_passes; // more passes find weaker leaks, and take longer
+	uint32_t extra_orders;	   // of a test case's inputs: each is screened anew
 	uint32_t sample_size_count;
 	uint32_t sample_sizes[ANALYZER_MAX_SAMPLE_SIZES];
 	bool fast_path_model; // take a partner's trace from its original until it is a candidate

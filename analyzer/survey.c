@@ -5,26 +5,49 @@
 
 #include "analyzer/divergence.h"
 
-// A witness that several clauses fit rests on experiments alone, so it takes this many.
-#define TIED_WITNESSES 3
+// A witness that several clauses fit rests on experiments alone, and one that needs two new clauses
+// may hide a third. So it takes this many, which gives plainer ones the time to come first.
+#define DOUBTFUL_WITNESSES 4
+#define FOCUSED_BLOCKS 3
 
-// Programs with every kind of branch seldom hold a whole gadget for any one, so the kinds take
-// turns.
-static const uint32_t extra_categories[] = {
-	0,
-	1U << ISA_CAT_UNCOND_BRANCH | 1U << ISA_CAT_CALL,
-	1U << ISA_CAT_UNCOND_BRANCH | 1U << ISA_CAT_INDIRECT_BRANCH,
+#define JUMPS (1U << ISA_CAT_UNCOND_BRANCH)
+#define INDIRECT (1U << ISA_CAT_INDIRECT_BRANCH)
+#define CALLS (1U << ISA_CAT_CALL)
+#define BRANCHES (JUMPS | INDIRECT | CALLS | 1U << ISA_CAT_COND_BRANCH)
+
+// One mechanism hides another in a program that has both, so the kinds of program take turns.
+static const struct {
+	uint32_t categories; // beside the user's
+	bool focused;	     // no other branch, and no store
+} kinds[] = {
+	{0, false}, {JUMPS, true}, {INDIRECT, true}, {0, false}, {CALLS, true}, {BRANCHES, false},
 };
 
 struct survey {
 	struct analyzer *analyzer;
-	struct generator *generators[COUNT_OF(extra_categories)];
+	struct generator *generators[COUNT_OF(kinds)];
 	uint32_t inputs;
 	uint64_t seed;
 	struct survey_state state;
-	uint32_t ties[1U << EXECUTION_CLAUSE_COUNT];
+	uint32_t doubts[1U << EXECUTION_CLAUSE_COUNT];
 	struct program program;
 };
+
+static struct generator_options options_of_kind(const struct generator_options *users, size_t kind)
+{
+	struct generator_options options = *users;
+
+	if (kinds[kind].focused) {
+		options.categories &= ~BRANCHES;
+		options.min_blocks = FOCUSED_BLOCKS;
+		options.max_blocks = FOCUSED_BLOCKS + 1;
+		for (uint32_t form = 0; form < isa_form_count; form++)
+			if (isa_forms[form].access & ISA_STORE)
+				options.blocked.bits[form / 64] |= 1ULL << (form % 64);
+	}
+	options.categories |= kinds[kind].categories;
+	return options;
+}
 
 struct survey *survey_create(struct analyzer *analyzer, const struct generator_options *options,
 			     uint32_t inputs, uint64_t seed, struct error *error)
@@ -38,10 +61,9 @@ struct survey *survey_create(struct analyzer *analyzer, const struct generator_o
 	survey->analyzer = analyzer;
 	survey->inputs = inputs;
 	survey->seed = seed;
-	for (size_t i = 0; i < COUNT_OF(extra_categories); i++) {
-		struct generator_options variant = *options;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const struct generator_options variant = options_of_kind(options, i);
 
-		variant.categories |= extra_categories[i];
 		survey->generators[i] = generator_create(
 			&variant, executor_machine(analyzer->executor)->features, NULL, error);
 		if (!survey->generators[i]) {
@@ -78,7 +100,8 @@ static bool is_news(struct survey *survey, const struct witness *witness, uint32
 {
 	if (!added)
 		return !survey->state.unexplained;
-	return !witness->tied || ++survey->ties[added] >= TIED_WITNESSES;
+	return (!witness->tied && !(added & (added - 1))) ||
+	       ++survey->doubts[added] >= DOUBTFUL_WITNESSES;
 }
 
 static bool study(struct survey *survey, const struct test_case *test_case,
