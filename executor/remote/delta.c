@@ -9,13 +9,13 @@ struct span {
 	uint8_t changed;
 };
 
-static bool word_differs(const uint8_t *data, const uint8_t *base, size_t word)
+static uint64_t difference(const uint8_t *data, const uint8_t *base, size_t word)
 {
 	uint64_t a, b;
 
 	__builtin_memcpy(&a, data + word * WORD, WORD);
 	__builtin_memcpy(&b, base + word * WORD, WORD);
-	return a != b;
+	return a ^ b;
 }
 
 // How many words in a row, from `first`, differ or else do not.
@@ -25,7 +25,12 @@ static uint8_t span_length(const uint8_t *data, const uint8_t *base, size_t firs
 	const size_t end = words - first > MAX_SPAN ? first + MAX_SPAN : words;
 	size_t word = first;
 
-	while (word < end && word_differs(data, base, word) == differing)
+	// Most words are unchanged, so those go four at a time.
+	while (!differing && word + 4 <= end &&
+	       !(difference(data, base, word) | difference(data, base, word + 1) |
+		 difference(data, base, word + 2) | difference(data, base, word + 3)))
+		word += 4;
+	while (word < end && (difference(data, base, word) != 0) == differing)
 		word++;
 	return (uint8_t)(word - first);
 }

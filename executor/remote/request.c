@@ -85,16 +85,9 @@ static void put_input(struct request *request, uint32_t source, uint32_t slot)
 	delta_put(&request->session->out, batch->inputs[source], &base, sizeof(base));
 }
 
-// The slot that holds these bytes, or else `count`.
-static uint32_t find_slot(const struct request_mirror *mirror, uint32_t count, XXH128_hash_t hash)
+static bool holds(const struct request_slot *slot, XXH128_hash_t hash)
 {
-	uint32_t slot = 0;
-
-	while (slot < count &&
-	       (mirror->slots[slot].hash[0] != hash.low64 ||
-		mirror->slots[slot].hash[1] != hash.high64 || !mirror->slots[slot].request))
-		slot++;
-	return slot;
+	return slot->request && slot->hash[0] == hash.low64 && slot->hash[1] == hash.high64;
 }
 
 // The slot that was filled longest ago, of those that this request does not use.
@@ -113,25 +106,24 @@ static bool send_inputs(struct request *request, struct error *error)
 {
 	struct request_mirror *mirror = request->mirror;
 	struct session *session = request->session;
-	const uint32_t count = session->limits.slots;
 
 	mirror->requests++;
 	for (uint32_t i = 0; i < request->input_count; i++) {
 		const uint32_t source = request->sources[i];
 		const XXH128_hash_t hash =
 			XXH3_128bits(request->batch->inputs[source], sizeof(struct input));
-		uint32_t slot = find_slot(mirror, count, hash);
+		uint16_t *slot = &mirror->index[hash.low64 % COUNT_OF(mirror->index)];
 
-		if (slot == count) {
+		if (!holds(&mirror->slots[*slot], hash)) {
 			if (frame_room(&session->out) < INPUT_MAX_BYTES &&
 			    !session_send(session, FRAME_INPUTS, error))
 				return false;
-			slot = free_slot(mirror, count);
-			put_input(request, source, slot);
+			*slot = (uint16_t)free_slot(mirror, session->limits.slots);
+			put_input(request, source, *slot);
 		}
-		mirror->slots[slot] =
+		mirror->slots[*slot] =
 			(struct request_slot){{hash.low64, hash.high64}, mirror->requests};
-		request->slots[i] = (uint16_t)slot;
+		request->slots[i] = *slot;
 	}
 	return !session->out.header.length || session_send(session, FRAME_INPUTS, error);
 }

@@ -18,6 +18,7 @@ struct request_mirror {
 	bool has_program;
 	struct program program;
 	struct request_slot slots[PROTOCOL_MAX_SLOTS];
+	uint16_t index[1 << 16]; // slots, by their hash; after a collision an input travels again
 };
 
 bool request_run(struct session *session, struct request_mirror *mirror,
