@@ -23,7 +23,7 @@ struct inquiry {
 	struct analyzer *analyzer;
 	struct classes *classes;
 	struct verdict *verdict;
-	bool too_shallow; // a candidate pair was alike only at the nesting it was traced with
+	uint32_t deeper; // if not 0, a nesting that told apart a candidate pair of `classes`
 };
 
 static bool settled(const struct verdict *verdict)
@@ -31,20 +31,40 @@ static bool settled(const struct verdict *verdict)
 	return verdict->kind == VERDICT_VIOLATION || verdict->kind == VERDICT_MISMATCH;
 }
 
+// Paths multiply with the nesting, and inputs that differ at one nesting differ at every deeper
+// one. So this goes only as deep as it takes to tell the pair apart.
+static bool trace_pair(struct inquiry *inquiry, const uint32_t pair[2], struct trace traces[2],
+		       uint32_t *nesting, struct error *error)
+{
+	struct analyzer *analyzer = inquiry->analyzer;
+	const struct input *inputs = inquiry->classes->test_case.inputs;
+	const uint32_t deepest = analyzer->options.contract.max_nesting;
+	struct trace_request request = {.contract = &analyzer->options.contract,
+					.nesting = inquiry->classes->nesting};
+
+	do {
+		request.nesting += 1 + request.nesting / 4;
+		*nesting = request.nesting = request.nesting < deepest ? request.nesting : deepest;
+		for (uint32_t side = 0; side < 2; side++)
+			if (!model_trace(analyzer->model, &inputs[pair[side]], &request,
+					 &traces[side], error))
+				return false;
+	} while (request.nesting < deepest && traces[0].hash == traces[1].hash &&
+		 classes_decided(&traces[0]) && classes_decided(&traces[1]));
+	return true;
+}
+
 // Step 3: the pair's own traces at the deepest nesting, whatever shortcuts screening took.
 static bool really_alike(struct inquiry *inquiry, const uint32_t pair[2], bool *alike,
 			 uint64_t *hash, struct error *error)
 {
 	struct analyzer *analyzer = inquiry->analyzer;
-	const struct trace_request request = {.contract = &analyzer->options.contract,
-					      .nesting = analyzer->options.contract.max_nesting};
 	struct trace traces[2];
+	uint32_t nesting;
 
 	rig_charge(analyzer, &analyzer->totals.model_seconds);
-	for (uint32_t side = 0; side < 2; side++)
-		if (!model_trace(analyzer->model, &inquiry->classes->test_case.inputs[pair[side]],
-				 &request, &traces[side], error))
-			return false;
+	if (!trace_pair(inquiry, pair, traces, &nesting, error))
+		return false;
 	rig_charge(analyzer, &analyzer->totals.analyze_seconds);
 	const bool decided = classes_decided(&traces[0]) && classes_decided(&traces[1]);
 
@@ -54,7 +74,8 @@ static bool really_alike(struct inquiry *inquiry, const uint32_t pair[2], bool *
 			    "budget");
 	*alike = decided && traces[0].hash == traces[1].hash;
 	*hash = traces[0].hash;
-	inquiry->too_shallow |= decided && !*alike && inquiry->classes->nesting < request.nesting;
+	if (decided && !*alike && inquiry->classes->nesting < nesting)
+		inquiry->deeper = nesting;
 	return true;
 }
 
@@ -117,7 +138,7 @@ static bool search(struct inquiry *inquiry, struct error *error)
 	if (!screen_run(&screen, inquiry->verdict, error))
 		return false;
 	inquiry->analyzer->totals.filtered += screen.filtered;
-	while (screen.suspect_count && !settled(inquiry->verdict) && !inquiry->too_shallow) {
+	while (screen.suspect_count && !settled(inquiry->verdict) && !inquiry->deeper) {
 		const struct duel duel =
 			duel_of(inquiry->classes, &screen.suspects[--screen.suspect_count]);
 		bool measured;
@@ -136,8 +157,7 @@ static bool search(struct inquiry *inquiry, struct error *error)
 // A pair leaks only after some predecessors, so each order of the inputs is another chance.
 static bool search_orders(struct inquiry *inquiry, uint32_t orders, struct error *error)
 {
-	for (uint32_t i = 0; i < orders && !settled(inquiry->verdict) && !inquiry->too_shallow;
-	     i++) {
+	for (uint32_t i = 0; i < orders && !settled(inquiry->verdict) && !inquiry->deeper; i++) {
 		if (i)
 			classes_shuffle(&inquiry->classes->plan, &inquiry->analyzer->rng);
 		if (!search(inquiry, error))
@@ -230,11 +250,13 @@ static bool fuzz_for_leaks(struct inquiry *inquiry, struct error *error)
 		return false;
 	// Partners from a shallow trace differ in what deeper paths reveal, and that would hide a
 	// real leak in the same pair.
-	if (inquiry->too_shallow) {
-		inquiry->too_shallow = false;
+	while (inquiry->deeper) {
+		const uint32_t nesting = inquiry->deeper;
+
+		inquiry->deeper = 0;
 		if (!classes_boost(analyzer,
 				   test_case->input_count / analyzer->options.inputs_per_class,
-				   analyzer->options.contract.max_nesting, classes, error) ||
+				   nesting, classes, error) ||
 		    (open_verdict(inquiry) && !search_orders(inquiry, orders, error)))
 			return false;
 	}
