@@ -20,6 +20,7 @@ ifeq ($(VARIANT),fuzz)
 override CC := clang
 VARIANT_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 VARIANT_LINK := -fsanitize=fuzzer
+WARNINGS :=
 FUZZ_DRIVER :=
 else ifneq ($(VARIANT),aarch64)
 TEST_PROGRAMS += $(FUZZ_TARGETS:%=$(OUT)/tests/fuzz/fuzz_%)

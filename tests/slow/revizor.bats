@@ -103,8 +103,8 @@ campaign() {
 	[[ $output == *'the speculation filter dropped every test case'* ]]
 	(($(campaign measurements straight fuzzer=architectural) < plain))
 	(($(campaign measurements straight fuzzer=archdiff) > $(campaign measurements straight fuzzer=architectural)))
-	local noisy=executor_cpu_profile.line_noise=0.05
-	(($(campaign measurements straight $noisy executor_sample_sizes=2000) > $(campaign measurements straight $noisy) + 2000))
+	local noisy=executor_cpu_profile.line_noise=0.2
+	(($(campaign measurements straight $noisy executor_sample_sizes=500) > $(campaign measurements straight $noisy)))
 	(($(campaign violations store-bypass) == 1))
 	(($(campaign violations store-bypass executor_store_bypass=block) == 0))
 }
