@@ -100,9 +100,10 @@ struct trace {
 	// Bit (word % 64) of each architectural conditional branch, by its outcome. For an indirect
 	// one, a hash of the target picks the set.
 	uint64_t taken, fallen;
-	uint32_t fault;	  // the first architectural enum fault, or 0
-	bool over_budget; // too many speculative paths: `hash` and the taint mean nothing
-	bool ambiguous;	  // the architecture allows another trace or final state as well
+	uint32_t fault;	     // the first architectural enum fault, or 0
+	bool over_budget;    // too many speculative paths: `hash` and the taint mean nothing
+	bool ambiguous;	     // the architecture allows another final state as well
+	bool hash_ambiguous; // and with it another trace
 };
 
 struct model;

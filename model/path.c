@@ -301,22 +301,24 @@ static uint32_t run_too_long(struct model *model, const struct path *path, uint3
 
 // A store-exclusive may always fail. That is invisible only if its status is dropped and it stores
 // the bytes that are there already.
-static void step_store_exclusive(struct model *model, const struct path *path, const struct op *op,
+static void step_store_exclusive(struct model *model, const struct path *path, struct step *step,
 				 uint8_t *data)
 {
+	const struct op *op = &model->ops[step->word];
 	uint8_t before[ISA_MAX_ACCESS];
 	const bool is_open = model->cpu.monitor == isa_address(&op->insn, &model->cpu);
 
 	memcpy(before, data, op->insn.size);
 	isa_step(&op->insn, &model->cpu, data);
-	if (!path->depth && (!is_open || op->results || memcmp(before, data, op->insn.size) != 0))
-		model->trace->ambiguous = true;
+	if (path->depth || (is_open && !op->results && memcmp(before, data, op->insn.size) == 0))
+		return;
+	model->trace->ambiguous = true;
+	step->flags |= STEP_AMBIGUOUS;
 }
 
 static uint32_t transfer(struct model *model, const struct path *path, struct step *step)
 {
-	const struct op *op = &model->ops[step->word];
-	const struct insn *insn = &op->insn;
+	const struct insn *insn = &model->ops[step->word].insn;
 	uint64_t grains[MEMORY_SPAN_GRAINS];
 	uint8_t *data = (uint8_t *)grains + step->span.start % 8;
 
@@ -329,7 +331,7 @@ static uint32_t transfer(struct model *model, const struct path *path, struct st
 		step->flags |= STEP_VALUE_EXPOSED;
 	}
 	if ((insn->access & ISA_EXCLUSIVE) && (insn->access & ISA_STORE))
-		step_store_exclusive(model, path, op, data);
+		step_store_exclusive(model, path, step, data);
 	else
 		isa_step(insn, &model->cpu, data);
 	if ((insn->access & ISA_STORE) &&
@@ -361,7 +363,8 @@ static uint32_t run_access(struct model *model, struct path *path, uint32_t word
 	if (!inside)
 		return leave_sandbox(model, path, word, offset, shown);
 	if (fault) {
-		model->trace->ambiguous |= !path->depth && fault_is_ambiguous(op, offset, fault);
+		if (!path->depth && fault_is_ambiguous(op, offset, fault))
+			model->trace->ambiguous = model->trace->hash_ambiguous = true;
 		return take_fault(model, path, word, fault);
 	}
 	if (!path->depth && model->measuring)

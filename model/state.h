@@ -46,6 +46,7 @@ enum step_flag {
 	STEP_READ = 1 << 0,	     // it read the span
 	STEP_STORED = 1 << 1,	     // it stored, or would have at another address
 	STEP_VALUE_EXPOSED = 1 << 2, // what it read was observed
+	STEP_AMBIGUOUS = 1 << 3,     // the architecture allows it other results
 };
 
 // One executed instruction. The stack of steps is the path from the entry to here, so an index in

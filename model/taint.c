@@ -17,6 +17,8 @@ static uint64_t unwind_access(struct model *model, uint32_t index, uint64_t need
 	}
 	if ((step->flags & STEP_READ) && (data || (step->flags & STEP_VALUE_EXPOSED)))
 		memory_need(&model->memory, &step->span);
+	if (data && (step->flags & STEP_AMBIGUOUS))
+		model->trace->hash_ambiguous = true;
 	if (data && model->aliased_before < index)
 		model->aliased_before = index;
 	return (data ? op->insn.data_reads : 0) | (address ? op->insn.address_reads : 0);
@@ -52,7 +54,8 @@ static uint64_t unwind_steps(struct model *model, uint32_t first)
 
 uint64_t taint_unwind(struct model *model, uint32_t first)
 {
-	const uint64_t needed = model->request->taint ? unwind_steps(model, first) : 0;
+	const bool wanted = model->request->taint || model->trace->ambiguous;
+	const uint64_t needed = wanted ? unwind_steps(model, first) : 0;
 
 	memory_undo(&model->memory, first);
 	model->step_count = first;

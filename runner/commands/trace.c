@@ -31,13 +31,27 @@ struct tracer {
 	struct program program;
 };
 
+// The list is in Revizor's form. Its emulator serves a load across a 1 KiB boundary from two
+// aligned pieces, and lists them after the load.
+static void append_access(json_t *memory, const struct access *access)
+{
+	const int64_t size = access->size, piece = access->offset & -size;
+	const bool one_word = access->kind == ISA_LOAD && size <= 8 && !(size & (size - 1));
+
+	json_array_append_new(memory, json_integer(access->offset));
+	if (one_word && piece != access->offset && (piece + size) % 1024 == 0) {
+		json_array_append_new(memory, json_integer(piece));
+		json_array_append_new(memory, json_integer(piece + size));
+	}
+}
+
 static void print_json(const struct tracer *tracer, const char *path)
 {
 	json_t *memory = json_array();
 	json_t *registers = json_object();
 
 	for (size_t i = 0; i < tracer->log.count; i++)
-		json_array_append_new(memory, json_integer(tracer->log.items[i].offset));
+		append_access(memory, &tracer->log.items[i]);
 	for (uint32_t i = 0; i < REG_INPUTS; i++)
 		json_object_set_new(registers, (char[]){'x', (char)('0' + i), '\0'},
 				    output_hex(tracer->final.x[i]));

@@ -15,13 +15,6 @@ disassemble_generated() {
 		awk -F '\t' 'NF > 1 { print $2 }' | sort -u > mnemonics
 }
 
-# Unicorn, on which Revizor's model runs, serves a load across a 1 KiB boundary from two aligned
-# pieces, and reports those as well. The program makes no such accesses.
-# shellcheck disable=SC2016 # the variables are jq's
-WITHOUT_PIECES='reduce .[] as $at ([]; . + [$at] |
-	if length > 2 and $at % 1024 == 0 and .[-2] == $at - 8 and .[-2] < .[-3] and .[-3] < $at
-	then .[:-2] else . end)'
-
 @test "trace gives the accesses and registers of Revizor's sequential model" {
 	need_shared revizor/traces
 	local traces=$SHARED/revizor/traces
@@ -29,8 +22,14 @@ WITHOUT_PIECES='reduce .[] as $at ([]; . + [$at] |
 		assay trace --json --base 0x1001000 -t "$program" -i "$traces"/input_*.bin
 	done > ours
 	[ -s ours ]
-	diff <(jq -cS '{memory, registers}' ours) \
-		<(jq -cS "{memory: (.memory | $WITHOUT_PIECES), registers}" "$traces/expected.jsonl")
+	diff <(jq -cS '{memory, registers}' ours) <(jq -cS '{memory, registers}' "$traces/expected.jsonl")
+}
+
+@test "only in JSON does a load across a 1 KiB boundary have Revizor's two pieces" {
+	head -c 12288 /dev/zero > zero.bin
+	printf '%s\n' 'add x6, x20, #0x7fe' 'ldr w0, [x6]' 'ldrh w0, [x6]' 'str x0, [x6]' > split.asm
+	[ "$(assay trace --json -t split.asm -i zero.bin | jq -c .memory)" = '[2046,2044,2048,2046,2046]' ]
+	assay trace -t split.asm -i zero.bin | grep -q 'memory: *0x7fe 0x7fe 0x7fe$'
 }
 
 @test "the default programs hold more than 200 mnemonics" {

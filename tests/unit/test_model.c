@@ -346,6 +346,16 @@ START_TEST(a_result_that_the_architecture_leaves_open_is_ambiguous)
 	ck_assert(is_ambiguous());
 }
 
+START_TEST(a_store_exclusive_leaves_the_trace_open_only_if_its_outcome_is_observed)
+{
+	PROGRAM(emit_mov(6, REG_BASE), LDXR(0), STXR(2, 1), TOUCH(0));
+	ck_assert(is_ambiguous() && !trace.hash_ambiguous);
+	PROGRAM(emit_mov(6, REG_BASE), LDXR(0), STXR(2, 1), emit_cbnz(2, -8));
+	ck_assert(is_ambiguous() && trace.hash_ambiguous);
+	PROGRAM(emit_mov(6, REG_BASE), LDXR(0), STXR(2, 1), LOAD(3, 0), TOUCH(3));
+	ck_assert(is_ambiguous() && trace.hash_ambiguous);
+}
+
 START_TEST(too_many_paths_are_over_budget_and_the_result_is_still_right)
 {
 	program_clear(&program);
@@ -426,6 +436,8 @@ void unit_tests(TCase *tests)
 	tcase_add_loop_test(tests, the_faulty_page_faults_as_its_properties_say, 0, 3);
 	tcase_add_test(tests, only_seq_assist_forwards_what_a_faulting_load_would_read);
 	tcase_add_test(tests, a_result_that_the_architecture_leaves_open_is_ambiguous);
+	tcase_add_test(tests,
+		       a_store_exclusive_leaves_the_trace_open_only_if_its_outcome_is_observed);
 	tcase_add_test(tests, too_many_paths_are_over_budget_and_the_result_is_still_right);
 	tcase_add_test(tests, coverage_keeps_speculative_forms_apart);
 	tcase_add_test(tests, bad_programs_are_refused_and_the_model_goes_on);
