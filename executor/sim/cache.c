@@ -50,6 +50,7 @@ void sim_cache_reset(struct sim_cache *cache, uint64_t seed)
 {
 	memset(cache->places, 0, cache->line_count);
 	memset(cache->sets, 0, (cache->set_mask + 1) * sizeof(*cache->sets));
+	memset(cache->slots, 0, (cache->set_mask + 1) * cache->ways * sizeof(*cache->slots));
 	cache->rng.state = seed;
 }
 
@@ -75,10 +76,6 @@ static uint32_t tree_way(const struct sim_cache *cache, uint32_t set)
 
 uint32_t sim_cache_victim(struct sim_cache *cache, uint32_t set)
 {
-	uint32_t empty = (uint32_t)__builtin_ctz(~(uint32_t)cache->sets[set].valid);
-
-	if (empty < cache->ways)
-		return empty;
 	if (cache->replacement == SIM_PLRU)
 		return tree_way(cache, set);
 	if (cache->replacement == SIM_LRU)

@@ -7,6 +7,9 @@
 #include "executor/sim/profile.h"
 #include "support/rng.h"
 
+// For the inner loop, where a call costs more than the work.
+#define SIM_INLINE static inline __attribute__((always_inline))
+
 struct sim_cache_slot {
 	uint64_t arrival; // when the fill completes
 	uint64_t used;	  // for LRU
@@ -39,7 +42,7 @@ bool sim_cache_init(struct sim_cache *cache, const struct sim_profile *profile,
 void sim_cache_release(struct sim_cache *cache);
 void sim_cache_reset(struct sim_cache *cache, uint64_t seed);
 
-// The way that a fill of this set takes.
+// The way that the replacement policy gives up.
 uint32_t sim_cache_victim(struct sim_cache *cache, uint32_t set);
 
 // Drops the line or, if it is absent, another of its set.
@@ -50,7 +53,7 @@ static inline bool sim_cache_has(const struct sim_cache *cache, uint32_t line)
 	return cache->places[line];
 }
 
-static inline struct sim_cache_slot *sim_cache_use(struct sim_cache *cache, uint32_t line)
+SIM_INLINE struct sim_cache_slot *sim_cache_use(struct sim_cache *cache, uint32_t line)
 {
 	uint32_t set = line & cache->set_mask;
 	uint32_t way = cache->places[line] - 1U;
@@ -63,10 +66,11 @@ static inline struct sim_cache_slot *sim_cache_use(struct sim_cache *cache, uint
 }
 
 // Brings in a line that is absent.
-static inline void sim_cache_fill(struct sim_cache *cache, uint32_t line, uint64_t arrival)
+SIM_INLINE void sim_cache_fill(struct sim_cache *cache, uint32_t line, uint64_t arrival)
 {
 	uint32_t set = line & cache->set_mask;
-	uint32_t way = sim_cache_victim(cache, set);
+	uint32_t empty = (uint32_t)__builtin_ctz(~(uint32_t)cache->sets[set].valid);
+	uint32_t way = empty < cache->ways ? empty : sim_cache_victim(cache, set);
 	struct sim_cache_slot *slot = &cache->slots[set * cache->ways + way];
 
 	if (cache->sets[set].valid & (1U << way))

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "executor/sim/fast.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 // What every instruction changes, kept out of memory for the length of a run.
 struct clock {
 	uint64_t now;
@@ -11,8 +9,8 @@ struct clock {
 	uint64_t accesses_done;
 };
 
-INLINE void produce(struct sim_path *path, struct clock *clock, const struct sim_fast_op *op,
-		    uint64_t value, uint64_t operands)
+SIM_INLINE void produce(struct sim_path *path, struct clock *clock, const struct sim_fast_op *op,
+			uint64_t value, uint64_t operands)
 {
 	uint64_t done = sim_later(clock->now, operands) + SIM_CYCLE;
 
@@ -21,24 +19,24 @@ INLINE void produce(struct sim_path *path, struct clock *clock, const struct sim
 	clock->all_done = sim_later(clock->all_done, done);
 }
 
-INLINE uint64_t both_ready(const struct sim_path *path, const struct sim_fast_op *op)
+SIM_INLINE uint64_t both_ready(const struct sim_path *path, const struct sim_fast_op *op)
 {
 	return sim_later(path->ready[op->first], path->ready[op->second]);
 }
 
-INLINE uint64_t add(const uint64_t *x, const struct sim_fast_op *op)
+SIM_INLINE uint64_t add(const uint64_t *x, const struct sim_fast_op *op)
 {
 	return (x[op->rn] + op->imm * (x[op->rm] << op->left >> op->right)) & op->mask;
 }
 
-INLINE uint64_t insert(const uint64_t *x, const struct sim_fast_op *op)
+SIM_INLINE uint64_t insert(const uint64_t *x, const struct sim_fast_op *op)
 {
 	uint64_t rotated = x[op->rn] >> op->right | x[op->rn] << (-op->right & 63);
 
 	return (x[op->rm] & ~op->mask) | (rotated & op->mask);
 }
 
-INLINE uint64_t reverse(uint64_t value)
+SIM_INLINE uint64_t reverse(uint64_t value)
 {
 	value = __builtin_bswap64(value);
 	value = (value >> 4 & 0x0f0f0f0f0f0f0f0fULL) | (value & 0x0f0f0f0f0f0f0f0fULL) << 4;
@@ -47,7 +45,7 @@ INLINE uint64_t reverse(uint64_t value)
 }
 
 // False if the address could fault.
-INLINE bool locate(const struct sim_state *sim, const struct sim_fast_op *op, uint32_t *offset)
+SIM_INLINE bool locate(const struct sim_state *sim, const struct sim_fast_op *op, uint32_t *offset)
 {
 	uint64_t from_start = sim->path.cpu.x[op->rn] + op->imm - SIM_DATA_ADDRESS;
 
@@ -60,8 +58,8 @@ INLINE bool locate(const struct sim_state *sim, const struct sim_fast_op *op, ui
 	return from_start - SIM_ALIAS_OFFSET < SANDBOX_BYTES;
 }
 
-INLINE bool transfer(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
-		     uint32_t word, bool load)
+SIM_INLINE bool transfer(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
+			 uint32_t word, bool load)
 {
 	struct sim_path *path = &sim->path;
 	uint64_t issue = sim_later(clock->now, path->ready[op->first]);
@@ -87,7 +85,7 @@ INLINE bool transfer(struct sim_state *sim, struct clock *clock, const struct si
 	return true;
 }
 
-INLINE bool flush(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op)
+SIM_INLINE bool flush(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op)
 {
 	uint64_t done = sim_later(clock->now, sim->path.ready[op->first]) + SIM_FLUSH_TIME;
 	uint32_t offset;
@@ -99,16 +97,16 @@ INLINE bool flush(struct sim_state *sim, struct clock *clock, const struct sim_f
 	return true;
 }
 
-INLINE uint64_t read_counter(struct sim_state *sim, const struct clock *clock,
-			     const struct sim_fast_op *op)
+SIM_INLINE uint64_t read_counter(struct sim_state *sim, const struct clock *clock,
+				 const struct sim_fast_op *op)
 {
 	sim_counters_update(&sim->counters, clock->now / SIM_CYCLE, clock->position);
 	return sim_counters_value(&sim->counters, (uint32_t)op->imm);
 }
 
 // Every kind but the branches. False, with nothing done, if the plain path must take over.
-INLINE bool execute(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
-		    uint32_t word)
+SIM_INLINE bool execute(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
+			uint32_t word)
 {
 	struct sim_path *path = &sim->path;
 	const uint64_t *x = path->cpu.x;
@@ -149,8 +147,8 @@ INLINE bool execute(struct sim_state *sim, struct clock *clock, const struct sim
 }
 
 // Returns the next word.
-INLINE uint32_t branch(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
-		       uint32_t word)
+SIM_INLINE uint32_t branch(struct sim_state *sim, struct clock *clock, const struct sim_fast_op *op,
+			   uint32_t word)
 {
 	uint64_t known = sim_later(clock->now, sim->path.ready[op->first]);
 	bool taken = !(sim->path.cpu.x[op->rn] & op->mask) == (op->kind == SIM_FAST_IF_CLEAR);

@@ -110,8 +110,8 @@ static inline void sim_results_ready(struct sim_state *sim, uint64_t registers, 
 }
 
 // Looks one line up for the instruction at `word`, fills it if need be, and says when it is there.
-static inline uint64_t sim_demand_line(struct sim_state *sim, uint32_t word, uint32_t line,
-				       uint64_t issue, bool load)
+SIM_INLINE uint64_t sim_demand_line(struct sim_state *sim, uint32_t word, uint32_t line,
+				    uint64_t issue, bool load)
 {
 	uint64_t arrival = issue + SIM_MISS_TIME;
 	uint64_t done = arrival;

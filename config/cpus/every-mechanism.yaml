@@ -1,0 +1,7 @@
+# A core with every feature, every kind of speculation, and a divider whose time depends on its data.
+name: every-mechanism
+l1d: {size_kib: 64, ways: 4, line: 64, replacement: plru}
+speculation: [branch, store-bypass, straight-line, indirect, return, fault]
+prefetcher: none
+early_divide: true
+noise: 0.05
