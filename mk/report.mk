@@ -1,4 +1,11 @@
-# The HTML report. Its stylesheet is built into the binary, and headless Chromium tests the page.
-TEST_PACKAGES += chromium
+# The HTML report. Its stylesheet is built into the binary.
 SHIPPED_FILES += runner/report/style.css
 $(OUT)/shipped_files.h: runner/report/style.css
+
+# Ubuntu's Chromium is a snap, which cannot read the tests' files. There the browser tests skip.
+TEST_PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
+
+.PHONY: bench-report
+BENCH_TARGETS += bench-report
+bench-report: $(OUT)/assay | build/setup/test ## time a report of 1,000 findings in Chromium
+	$(Q)bench/report.sh $<

@@ -13,14 +13,20 @@ static const struct cli_option options[] = {
 		    .help = "where to write the page (default: DIR/report.html)"},
 };
 
-// A device, pipe or link that the user names is written to, and not replaced.
-static bool save(const char *path, bool named, const struct bytes *html, struct error *error)
+static bool save(const struct report *report, const char *path, bool named, struct error *error)
 {
 	struct stat status;
+	struct bytes html;
 
+	// A device, pipe or link that the user names is written to, and not replaced.
 	if (named && lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return file_write(path, html->data, html->size, error);
-	return file_replace(path, html->data, html->size, error);
+		return output_file(path, report_page, report, error);
+	if (!output_capture(report_page, report, &html, error))
+		return false;
+	const bool ok = file_replace(path, html.data, html.size, error);
+
+	free(html.data);
+	return ok;
 }
 
 static json_t *result_json(const struct report *report, const char *path)
@@ -44,16 +50,14 @@ static bool publish(const struct report *report, const struct cli *cli, struct e
 	const struct path beside = folder_path(report->folder, "report.html");
 	const struct cli_value *output = &cli->values[OUTPUT];
 	const char *path = output->given ? output->text : beside.text;
-	struct bytes html = {0};
-	const bool ok = output_capture(report_page, report, &html, error) &&
-			save(path, output->given, &html, error);
 
-	free(html.data);
-	if (ok && cli->json)
+	if (!save(report, path, output->given, error))
+		return false;
+	if (cli->json)
 		output_json(result_json(report, path));
-	else if (ok)
+	else
 		puts(output_safe(path).text);
-	return ok;
+	return true;
 }
 
 static enum status run(const struct cli *cli)

@@ -64,8 +64,8 @@ static void write_progress(FILE *page, const struct ledger *ledger)
 	html_fact(page, "Inputs", "%u for each test case", plan->inputs);
 	html_fact(page, "Time", "%.1f s, %.1f test cases a second", counts->seconds,
 		  summary_rate(counts));
-	html_fact(page, "CPU time", "generate %.2f s, model %.2f s, execute %.2f s, analyze %.2f s",
-		  counts->generate, counts->model, counts->execute, counts->analyze);
+	html_fact(page, "CPU time", "%.2f s, with %.2f s in the executor", counts->total,
+		  counts->execute);
 	html_fact(page, "Coverage", "%u of %u forms, %u under speculation in the model",
 		  coverage_count(ledger->coverage.architectural), isa_form_count,
 		  coverage_count(ledger->coverage.speculative));

@@ -7,11 +7,6 @@
 #include "runner/report/html.h"
 #include "runner/report/traces.h"
 
-static bool shows_in_cache(const struct evidence *evidence)
-{
-	return line_set_has(&evidence->lines, evidence->line);
-}
-
 static void write_title(FILE *page, const struct report *report,
 			const struct report_finding *finding)
 {
@@ -46,33 +41,29 @@ static void write_lead(FILE *page, const struct finding_summary *summary)
 		     "by %s.",
 		     finding_contract(&summary->provenance).text, evidence->sides[0].input,
 		     evidence->sides[1].input,
-		     shows_in_cache(evidence) ? "the cache lines that they touch"
-					      : "the time that they take");
+		     line_set_has(&evidence->lines, evidence->line)
+			     ? "the cache lines that they touch"
+			     : "the time that they take");
 }
 
-static void write_marked(FILE *page, const struct listing_line *line, const struct verdict *verdict)
+static void write_marked(FILE *page, const struct listing_line *line, const struct cause *cause)
 {
-	const struct cause *cause = &verdict->cause;
-
 	fprintf(page, "<mark class=%s>%4u  ",
 		line->word == cause->transmitter ? "transmitter" : "origin", line->word);
 	output_markup(page, line->text);
 	if (line->word == cause->origin)
 		fputs(" <em>&#9664; speculation starts</em>", page);
-	if (line->word == cause->transmitter && shows_in_cache(&verdict->evidence))
-		fprintf(page, " <em>&#9664; transmits: line %u</em>", verdict->evidence.line);
-	else if (line->word == cause->transmitter)
+	if (line->word == cause->transmitter)
 		fputs(" <em>&#9664; transmits</em>", page);
 	fputs("</mark>", page);
 }
 
-static void write_line(FILE *page, const struct listing_line *line, const struct verdict *verdict)
+static void write_line(FILE *page, const struct listing_line *line, const struct cause *cause)
 {
 	if (line->word == PROGRAM_NONE) {
 		html_element(page, "b", "%s", line->text);
-	} else if (line->word == verdict->cause.origin ||
-		   line->word == verdict->cause.transmitter) {
-		write_marked(page, line, verdict);
+	} else if (line->word == cause->origin || line->word == cause->transmitter) {
+		write_marked(page, line, cause);
 		return;
 	} else {
 		fprintf(page, "%4u  ", line->word);
@@ -88,10 +79,10 @@ static bool write_listing(FILE *page, const struct report_finding *finding, stru
 
 	if (!lines)
 		return false;
-	fputs("<h4>Program</h4><pre>", page);
+	fputs("<div><h4>Program</h4><pre>", page);
 	for (size_t i = 0; i < count; i++)
-		write_line(page, &lines[i], &finding->summary.verdict);
-	fputs("</pre>", page);
+		write_line(page, &lines[i], &finding->summary.verdict.cause);
+	fputs("</pre></div>\n", page);
 	free(lines);
 	return true;
 }
@@ -101,7 +92,7 @@ static void write_evidence(FILE *page, const struct finding_summary *summary)
 	const struct evidence *evidence = &summary->verdict.evidence;
 	const struct replay_rate *replay = &summary->replay;
 
-	fputs("<h4>Evidence</h4><dl>", page);
+	fputs("<div><h4>Evidence</h4><dl>", page);
 	if (summary->verdict.kind == VERDICT_VIOLATION) {
 		html_fact(page, "Cause", "%s", finding_group_name(&summary->verdict.cause).text);
 		html_fact(page, "Effect size", "%.2f in %u paired samples", evidence->effect,
@@ -115,7 +106,7 @@ static void write_evidence(FILE *page, const struct finding_summary *summary)
 		html_fact(page, "Replay rate", "not measured");
 	html_fact(page, "Origin", "test case %" PRIu64 " of seed %" PRIu64, summary->index,
 		  summary->campaign_seed);
-	fputs("</dl>\n", page);
+	fputs("</dl></div>\n", page);
 }
 
 bool card_write(FILE *page, const struct report *report, const struct report_finding *finding,
@@ -130,14 +121,13 @@ bool card_write(FILE *page, const struct report *report, const struct report_fin
 	write_lead(page, summary);
 	if (violation && summary->provenance.mode != MODE_TIME)
 		traces_heat_map(page, &summary->verdict.evidence);
-	fputs("<div class=columns><div>", page);
+	fputs("<div class=flow>", page);
 	if (!write_listing(page, finding, error))
 		return false;
-	fputs("</div><div>", page);
 	if (violation)
 		traces_counts(page, summary);
 	write_evidence(page, summary);
-	fputs("<h4>Measured on</h4>", page);
+	fputs("<div><h4>Measured on</h4>", page);
 	html_provenance(page, &summary->provenance);
 	fputs("</div></div></div></details>\n", page);
 	return true;

@@ -74,7 +74,7 @@ void traces_counts(FILE *page, const struct finding_summary *summary)
 	const char *event = pmu_event_name(summary->provenance.event);
 
 	fprintf(page,
-		"<h4>Counts</h4><table class=counts><tr><td><th>A: input %u<th>B: input %u"
+		"<div><h4>Counts</h4><table class=counts><tr><td><th>A: input %u<th>B: input %u"
 		"<tr><th scope=row>Cycles, median",
 		a->input, b->input);
 	write_pair(page, a->cycles, b->cycles);
@@ -91,5 +91,5 @@ void traces_counts(FILE *page, const struct finding_summary *summary)
 			line * SANDBOX_LINE);
 		write_pair(page, a->touches[line], b->touches[line]);
 	}
-	fputs("</table>\n", page);
+	fputs("</table></div>\n", page);
 }
