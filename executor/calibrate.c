@@ -37,7 +37,8 @@ static double errors(const struct drill *drill)
 
 static bool usable(const struct drill *drill)
 {
-	return !drill->blind_lines && errors(drill) <= USABLE_ERRORS;
+	return !drill->blind_lines && !drill_too_few_passes(drill) &&
+	       errors(drill) <= USABLE_ERRORS;
 }
 
 static bool clean(const struct drill *drill)

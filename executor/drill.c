@@ -15,7 +15,8 @@
 #define SEED 0x7e57 // fixed, so that every worker of a simulated campaign calibrates alike
 
 #define FEW_FALSE_TOUCHES 0.7 // in a run
-#define HOPELESS 0.5	      // a sum of error rates that more sweeps will not mend
+#define OFTEN 0.25
+#define HOPELESS 0.5	// a sum of error rates that more sweeps will not mend
 #define SATURATING 0.05 // with more false touches than this, one bit for a set says too little
 
 // What a run says about each line. A prefetcher may fetch the neighbours of a touched line for the
@@ -116,7 +117,23 @@ static void aim(const struct experiment *ex, const uint8_t *lines, struct input 
 		truth->untouched.bits[i] = ~doubtful.bits[i];
 }
 
-// Deals the lines out to the runs in a random order.
+// The lines go in pairs that are two apart. The victim's prefetcher fetches the one between them,
+// and probing that may fetch over the second: the hardest touch to see.
+static void shuffle_lines(struct rng *rng, uint8_t lines[SANDBOX_LINES])
+{
+	uint8_t pairs[SANDBOX_LINES / 2] = {0};
+
+	for (uint32_t pair = 1; pair < COUNT_OF(pairs); pair++) {
+		const uint32_t place = rng_below(rng, pair + 1);
+
+		pairs[pair] = pairs[place];
+		pairs[place] = (uint8_t)pair;
+	}
+	for (uint32_t i = 0; i < SANDBOX_LINES; i++)
+		lines[i] = (uint8_t)(pairs[i / 2] / 2U * 4 + pairs[i / 2] % 2U + i % 2 * 2);
+}
+
+// Deals the lines out to the runs.
 static bool sweep(struct experiment *ex, uint32_t runs, uint64_t reseed, struct error *error)
 {
 	const struct batch batch = {
@@ -129,14 +146,9 @@ static bool sweep(struct experiment *ex, uint32_t runs, uint64_t reseed, struct 
 		.reseed = reseed,
 		.samples = &ex->samples[ex->count],
 	};
-	uint8_t lines[SANDBOX_LINES] = {0};
+	uint8_t lines[SANDBOX_LINES];
 
-	for (uint32_t line = 1; line < SANDBOX_LINES; line++) {
-		const uint32_t place = rng_below(&ex->rng, line + 1);
-
-		lines[line] = lines[place];
-		lines[place] = (uint8_t)line;
-	}
+	shuffle_lines(&ex->rng, lines);
 	for (size_t i = 0; i < runs; i++)
 		aim(ex, &lines[i * ex->loads], &ex->inputs[i], &ex->truths[ex->count++]);
 	return executor_run_with(ex->executor, &ex->drill->setup, &batch, error);
@@ -205,14 +217,19 @@ static int32_t learn_limits(const struct experiment *ex, struct scale *scale)
 	return rise;
 }
 
-static struct tally tally_line(const struct experiment *ex, uint32_t line)
+static bool shows(const struct experiment *ex, uint32_t run, uint32_t line)
 {
 	const struct scale *scale = &ex->drill->scale;
+
+	return (ex->samples[run].lines[line] ^ scale->flip) > scale->limits[line];
+}
+
+static struct tally tally_line(const struct experiment *ex, uint32_t line)
+{
 	struct tally tally = {0};
 
 	for (uint32_t run = 0; run < ex->count; run++) {
-		const bool seen =
-			(ex->samples[run].lines[line] ^ scale->flip) > scale->limits[line];
+		const bool seen = shows(ex, run, line);
 		const bool touched = line_set_has(&ex->truths[run].touched, line);
 		const bool untouched = line_set_has(&ex->truths[run].untouched, line);
 
@@ -250,6 +267,24 @@ static void count_errors(const struct experiment *ex, struct drill *drill)
 	drill->false_touch = rate(sum.imagined, sum.untouched);
 }
 
+static double next_line_touch(const struct experiment *ex)
+{
+	const uint32_t step = ex->drill->setup.l1d.line / SANDBOX_LINE;
+	uint32_t tries = 0, shown = 0;
+
+	for (uint32_t run = 0; run < ex->count; run++) {
+		const struct line_set *touched = &ex->truths[run].touched;
+
+		for (uint32_t line = step; line < SANDBOX_LINES; line++) {
+			if (line_set_has(touched, line - step) && !line_set_has(touched, line)) {
+				tries++;
+				shown += shows(ex, run, line);
+			}
+		}
+	}
+	return rate(shown, tries);
+}
+
 static bool all_zero(const struct experiment *ex)
 {
 	static const uint16_t zeroes[SANDBOX_LINES];
@@ -271,9 +306,15 @@ static void judge(struct experiment *ex)
 	const int32_t rise = learn_limits(ex, &drill->scale);
 
 	count_errors(ex, drill);
+	drill->prefetches = next_line_touch(ex) > drill->false_touch + OFTEN;
 	if (primes &&
 	    (drill->false_touch > SATURATING || drill_period(&drill->setup) < SANDBOX_LINES))
 		drill->scale.step = (uint16_t)rise;
+}
+
+bool drill_too_few_passes(const struct drill *drill)
+{
+	return drill->prefetches && drill->setup.passes < 2 * drill->setup.l1d.line / SANDBOX_LINE;
 }
 
 bool drill_quiet(const struct drill *drill)
@@ -283,7 +324,7 @@ bool drill_quiet(const struct drill *drill)
 
 static bool in_doubt(const struct drill *drill)
 {
-	if (drill->missed_touch + drill->false_touch >= HOPELESS)
+	if (drill->missed_touch + drill->false_touch >= HOPELESS || drill_too_few_passes(drill))
 		return false;
 	return drill->blind_lines || drill->missed_touch > 0 || !drill_quiet(drill);
 }

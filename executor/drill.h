@@ -19,8 +19,9 @@ struct drill {
 	double missed_touch;
 	uint32_t blind_lines; // those that read the same whether they are touched or not
 	uint32_t first_blind;
-	bool silent;	// every value was 0
-	bool disturbed; // most samples were dropped
+	bool prefetches; // a touch often shows on the next cache line too
+	bool silent;	 // every value was 0
+	bool disturbed;	 // most samples were dropped
 };
 
 // Lines this far apart look the same.
@@ -29,6 +30,10 @@ uint32_t drill_period(const struct measure_setup *setup);
 // Touches every line, once if that shows no error and several times otherwise.
 bool drill_run(struct executor *executor, const struct measure_setup *setup, struct drill *drill,
 	       struct error *error);
+
+// Whether the probe of one line may prefetch over the next one that it reads. What that hides
+// depends on the replacement state, so a drill can be lucky and miss nothing.
+bool drill_too_few_passes(const struct drill *drill);
 
 // Whether false touches are too rare to be worth more effort.
 bool drill_quiet(const struct drill *drill);
