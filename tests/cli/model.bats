@@ -27,7 +27,8 @@ disassemble_generated() {
 
 @test "only in JSON does a load across a 1 KiB boundary have Revizor's two pieces" {
 	head -c 12288 /dev/zero > zero.bin
-	printf '%s\n' 'add x6, x20, #0x7fe' 'ldr w0, [x6]' 'ldrh w0, [x6]' 'str x0, [x6]' > split.asm
+	printf '%s\n' 'add x6, x20, #0x7fe' 'ldr w0, [x6]' 'ldrh w0, [x6]' 'str x0, [x6]' \
+		.test_case_exit: > split.asm
 	[ "$(assay trace --json -t split.asm -i zero.bin | jq -c .memory)" = '[2046,2044,2048,2046,2046]' ]
 	assay trace -t split.asm -i zero.bin | grep -q 'memory: *0x7fe 0x7fe 0x7fe$'
 }

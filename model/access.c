@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Loads and stores: what they show, whether they fault, and their data.
+#include <inttypes.h>
+
+#include "model/path.h"
+
+static uint32_t fault_of(const struct model *model, const struct path *path,
+			 const struct insn *insn, uint64_t offset)
+{
+	const uint32_t page = path->clauses & CLAUSE_SEQ_ASSIST ? 0 : model->environment.page;
+
+	if ((insn->access & ISA_ALIGNED) && (offset & (insn->size - 1U)))
+		return FAULT_ALIGNMENT;
+	if (!page || (insn->access & ISA_PREFETCH) ||
+	    (int64_t)offset + insn->size <= SANDBOX_FAULTY || (int64_t)offset >= SANDBOX_DATA)
+		return 0;
+	if (page & PAGE_ABSENT)
+		return FAULT_TRANSLATION;
+	if (page & PAGE_NOT_ACCESSED)
+		return FAULT_ACCESS_FLAG;
+	return insn->access & ISA_STORE ? FAULT_PERMISSION : 0;
+}
+
+// FEAT_LSE2 lets a misaligned atomic access within 16 bytes succeed. An access that lies only
+// partly in the faulty page may store its other part, or load some of its registers.
+static bool fault_is_ambiguous(const struct op *op, uint64_t offset, uint32_t fault)
+{
+	const struct insn *insn = &op->insn;
+
+	if (fault == FAULT_ALIGNMENT)
+		return offset % 16 + insn->size <= 16;
+	return (offset < SANDBOX_FAULTY || offset + insn->size > SANDBOX_DATA) &&
+	       ((insn->access & ISA_STORE) || insn->size > 8 || (insn->access & ISA_PAIR));
+}
+
+static void note_lines(struct model *model, const struct insn *insn, uint64_t offset)
+{
+	const uint64_t ends[2] = {offset, offset + insn->size - 1};
+
+	for (size_t i = 0; i < 2; i++) {
+		if (ends[i] >= SANDBOX_DATA)
+			continue;
+		line_set_add(&model->trace->touched, (uint32_t)ends[i] / SANDBOX_LINE);
+		if (insn->access & ISA_LOAD)
+			line_set_add(&model->trace->loaded, (uint32_t)ends[i] / SANDBOX_LINE);
+	}
+}
+
+// Returns whether the clause shows the address.
+static bool show_address(struct model *model, const struct path *path, struct step *step,
+			 uint64_t offset)
+{
+	const struct insn *insn = &model->ops[step->word].insn;
+	const bool shown =
+		model->observer.addresses && (model->observer.speculative_stores || !path->depth ||
+					      (insn->access & (ISA_LOAD | ISA_PREFETCH)));
+
+	if (shown)
+		observe_address(model, offset, insn->size);
+	// A hidden address still decides faults, and the fate of a store-exclusive.
+	if (shown || model->environment.page || (insn->access & (ISA_ALIGNED | ISA_EXCLUSIVE)))
+		step->exposed |= insn->address_reads;
+	if (model->request->log && model->measuring)
+		observe_log(model,
+			    &(struct access){(int64_t)offset, step->word, path->origin, insn->size,
+					     insn->access, path->clauses, path->depth});
+	return shown;
+}
+
+static uint32_t leave_sandbox(struct model *model, const struct path *path, uint32_t word,
+			      uint64_t offset, bool shown)
+{
+	// Ending the path would reveal something about an address that the clause hides.
+	if (path->depth)
+		return shown ? PATH_END : path_step_without_memory(model, word);
+	error_set(model->error, STATUS_BAD_INPUT, word,
+		  "the access at x20%c0x%" PRIx64 " is outside the sandbox, which is x20-%#x up to "
+		  "x20+%#x; mask the address first, as in `and x6, x0, #0x1fff; ldr x1, [x20, x6]`",
+		  (int64_t)offset < 0 ? '-' : '+', (int64_t)offset < 0 ? -offset : offset,
+		  SANDBOX_PAD, SANDBOX_END);
+	model->failed = true;
+	return PATH_END;
+}
+
+// A store-exclusive may always fail. That is invisible only if its status is dropped and it stores
+// the bytes that are there already.
+static void step_store_exclusive(struct model *model, const struct path *path, struct step *step,
+				 uint8_t *data)
+{
+	const struct op *op = &model->ops[step->word];
+	uint8_t before[ISA_MAX_ACCESS];
+	const bool is_open = model->cpu.monitor == isa_address(&op->insn, &model->cpu);
+
+	memcpy(before, data, op->insn.size);
+	isa_step(&op->insn, &model->cpu, data);
+	if (path->depth || (is_open && !op->results && memcmp(before, data, op->insn.size) == 0))
+		return;
+	model->trace->ambiguous = true;
+	step->flags |= STEP_AMBIGUOUS;
+}
+
+static uint32_t transfer(struct model *model, const struct path *path, struct step *step)
+{
+	const struct insn *insn = &model->ops[step->word].insn;
+	uint64_t grains[MEMORY_SPAN_GRAINS];
+	uint8_t *data = (uint8_t *)grains + step->span.start % 8;
+
+	if (insn->access & (ISA_LOAD | ISA_EXCLUSIVE)) {
+		memory_read(&model->memory, &step->span, grains);
+		step->flags |= STEP_READ;
+	}
+	if (model->observer.values && (insn->access & ISA_LOAD)) {
+		observe_bytes(model, data, insn->size);
+		step->flags |= STEP_VALUE_EXPOSED;
+	}
+	if ((insn->access & ISA_EXCLUSIVE) && (insn->access & ISA_STORE))
+		step_store_exclusive(model, path, step, data);
+	else
+		isa_step(insn, &model->cpu, data);
+	if ((insn->access & ISA_STORE) &&
+	    !memory_write(&model->memory, &step->span, grains, model->step_count - 1))
+		return path_run_too_long(model, path, step->word);
+	return step->word + 1U;
+}
+
+uint32_t path_run_access(struct model *model, struct path *path, uint32_t word, bool poisoned)
+{
+	const struct op *op = &model->ops[word];
+	const struct insn *insn = &op->insn;
+	const uint64_t offset = isa_address(insn, &model->cpu) - model->environment.placement.base;
+	const struct span span = {(uint32_t)offset + SANDBOX_PAD, insn->size, path->hidden_from};
+	const bool inside = offset + SANDBOX_PAD <= SANDBOX_BYTES - span.size;
+	const uint32_t fault = inside ? fault_of(model, path, insn, offset) : 0;
+	uint64_t exposed = 0;
+
+	if ((insn->access & ISA_LOAD) && may_fork(model, path, CLAUSE_BPAS))
+		exposed = inside && !fault && !poisoned
+				  ? path_fork_bypasses(model, path, word, &span)
+				  : insn->address_reads;
+	struct step *step = begin_step(model, path, word);
+
+	step->exposed = exposed;
+	step->span = span;
+	step->flags = insn->access & ISA_STORE ? STEP_STORED : 0;
+	const bool shown = show_address(model, path, step, offset);
+
+	if (!inside)
+		return leave_sandbox(model, path, word, offset, shown);
+	if (fault) {
+		if (!path->depth && fault_is_ambiguous(op, offset, fault))
+			model->trace->ambiguous = model->trace->hash_ambiguous = true;
+		return path_take_fault(model, path, word, fault);
+	}
+	if (!path->depth && model->measuring)
+		note_lines(model, insn, offset);
+	return poisoned ? path_step_without_memory(model, word) : transfer(model, path, step);
+}
