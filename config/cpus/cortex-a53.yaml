@@ -5,4 +5,5 @@ features: [fp, crc32, aes, pmull, sha1, sha2]
 l1d: {size_kib: 32, ways: 4, line: 64, replacement: random}
 speculation: []
 prefetcher: stride
+early_divide: true
 noise: 0.05

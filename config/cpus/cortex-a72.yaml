@@ -5,4 +5,5 @@ features: [fp, crc32, aes, pmull, sha1, sha2]
 l1d: {size_kib: 32, ways: 2, line: 64, replacement: lru}
 speculation: [branch, store-bypass]
 prefetcher: none
+early_divide: true
 noise: 0.05

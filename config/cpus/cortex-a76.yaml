@@ -5,4 +5,5 @@ features: [fp, crc32, aes, pmull, sha1, sha2, lse, lrcpc, ssbs]
 l1d: {size_kib: 64, ways: 4, line: 64, replacement: plru}
 speculation: [branch, store-bypass]
 prefetcher: none
+early_divide: true
 noise: 0.05

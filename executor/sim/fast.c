@@ -100,7 +100,8 @@ SIM_INLINE bool flush(struct sim_state *sim, struct clock *clock, const struct s
 SIM_INLINE uint64_t read_counter(struct sim_state *sim, const struct clock *clock,
 				 const struct sim_fast_op *op)
 {
-	sim_counters_update(&sim->counters, clock->now / SIM_CYCLE, clock->position);
+	sim_counters_update(&sim->counters, (clock->now + sim->stalled) / SIM_CYCLE,
+			    clock->position);
 	return sim_counters_value(&sim->counters, (uint32_t)op->imm);
 }
 

@@ -4,7 +4,6 @@
 #include "executor/sim/step.h"
 
 #define MAX_STEPS 20000000U // in one run, which then has taken about half a second
-#define SHORTEST_DIVIDE (4 * SIM_CYCLE)
 
 static const uint8_t unit_times[] = {
 	[ISA_UNIT_ALU] = SIM_CYCLE,
@@ -19,16 +18,13 @@ static uint32_t width_of(uint64_t value, bool wide)
 	return 64 - (uint32_t)__builtin_clzll((wide ? value : (uint32_t)value) | 1);
 }
 
-// A divider that ends early makes four bits of the quotient in a cycle.
-static uint32_t compute_time(const struct sim_state *sim, const struct insn *insn)
+// A divider that can end early makes four bits of the quotient in a cycle. Under DIT it makes all.
+static uint32_t quotient_time(const struct sim_state *sim, const struct insn *insn)
 {
-	if (insn->unit != ISA_UNIT_DIVIDE || !sim->profile.early_divide || sim->dit)
-		return unit_times[insn->unit];
+	uint32_t dividend = width_of(sim->dit ? UINT64_MAX : sim->path.cpu.x[insn->rn], insn->wide);
+	uint32_t divisor = width_of(sim->dit ? 1 : sim->path.cpu.x[insn->rm], insn->wide);
 
-	uint32_t dividend = width_of(sim->path.cpu.x[insn->rn], insn->wide);
-	uint32_t divisor = width_of(sim->path.cpu.x[insn->rm], insn->wide);
-
-	return SHORTEST_DIVIDE + (dividend > divisor ? (dividend - divisor) / 4 * SIM_CYCLE : 0);
+	return dividend > divisor ? (dividend - divisor) / 4 * SIM_CYCLE : 0;
 }
 
 static enum sim_step compute(struct sim_state *sim, uint32_t word)
@@ -36,7 +32,9 @@ static enum sim_step compute(struct sim_state *sim, uint32_t word)
 	const struct insn *insn = &sim->code.ops[word].insn;
 
 	sim_results_ready(sim, insn->writes,
-			  sim_operands_ready(sim, insn->reads) + compute_time(sim, insn));
+			  sim_operands_ready(sim, insn->reads) + unit_times[insn->unit]);
+	if (insn->unit == ISA_UNIT_DIVIDE && sim->profile.early_divide && !sim->depth)
+		sim->stalled += quotient_time(sim, insn);
 	isa_step(insn, &sim->path.cpu, NULL);
 	if ((sim->profile.defects & SIM_WRONG_RESULT) && insn->unit == ISA_UNIT_MULTIPLY &&
 	    sim_code_in_victim(&sim->code, word))

@@ -228,3 +228,8 @@ struct backend *sim_open_plain(const struct executor_options *options, struct er
 		((struct simulator *)backend)->plain = true;
 	return backend;
 }
+
+uint64_t sim_retired(const struct backend *backend)
+{
+	return ((const struct simulator *)backend)->state.path.position;
+}

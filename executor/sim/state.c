@@ -41,6 +41,7 @@ void sim_state_reset(struct sim_state *sim, uint64_t seed)
 {
 	sim->path = (struct sim_path){.deadline = UINT64_MAX, .limit = UINT64_MAX};
 	sim->now = 0;
+	sim->stalled = 0;
 	sim->transferred = 0;
 	sim->depth = 0;
 	sim->rng.state = rng_derive(seed, STREAM_RUNS);

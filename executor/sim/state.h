@@ -63,6 +63,9 @@ struct sim_guess {
 struct sim_state {
 	struct sim_path path;
 	uint64_t now;
+	// Time that depends on data. The whole core stands still for it, so it shows on the clocks
+	// and changes no wrong path: the contracts about the cache hold with any divider.
+	uint64_t stalled;
 	uint64_t transferred;	// the refills whose time on the bus has passed
 	uint32_t depth;		// checkpoints in use; 0 on the right path
 	uint32_t page;		// enum page_fault

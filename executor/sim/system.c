@@ -47,7 +47,8 @@ enum sim_step sim_step_barrier(struct sim_state *sim, uint32_t word)
 
 static struct sim_counters *current_counters(struct sim_state *sim)
 {
-	sim_counters_update(&sim->counters, sim->now / SIM_CYCLE, sim->path.position);
+	sim_counters_update(&sim->counters, (sim->now + sim->stalled) / SIM_CYCLE,
+			    sim->path.position);
 	return &sim->counters;
 }
 
@@ -58,7 +59,7 @@ bool sim_step_read_system(struct sim_state *sim, uint32_t reg, uint64_t *value)
 	else if (reg == SYSREG_FPSR)
 		*value = sim->path.cpu.fpsr;
 	else if (reg == SYSREG_CNTVCT)
-		*value = sim->now / SIM_TIMER_TICK;
+		*value = (sim->now + sim->stalled) / SIM_TIMER_TICK;
 	else if (reg == SYSREG_CNTFRQ)
 		*value = TIMER_HERTZ;
 	else if (reg == SYSREG_MIDR)

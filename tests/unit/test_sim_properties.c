@@ -106,6 +106,7 @@ START_TEST(the_fast_path_gives_the_results_of_the_plain_one)
 
 		for (uint32_t plain = 0; plain < 2; plain++) {
 			rigs[plain] = draw_rig(EVERY_MECHANISM, seed);
+			rigs[plain]->options.profile.early_divide = seed % 2;
 			count_more_events(&rigs[plain]->setup);
 			sim_rig_open(rigs[plain], plain ? sim_open_plain : sim_open);
 			sim_rig_run(rigs[plain], SIM_RIG_INPUTS, seed + 1);
