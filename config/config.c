@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "config/config.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
 
-#include "config/schema.h"
+#include "config/state.h"
 #include "support/shipped.h"
-
-#define INPUT_REGISTERS ((ISA_X(REG_INPUTS) - 1) | (ISA_V(8) - ISA_V(0)))
-
-// Where a key got its value.
-struct provenance {
-	uint32_t order; // 0 for a default; later values have higher numbers
-	bool by_user;
-	char place[DOCUMENT_PLACE_BYTES];
-};
-
-struct config {
-	struct values values;
-	struct notices notices;
-	uint32_t assignments;
-	struct provenance provenance[SCHEMA_MAX_KEYS];
-};
+#include "support/spelling.h"
 
 // One call of config_load().
 struct load {
@@ -267,6 +250,7 @@ bool config_assign(struct config *config, const char *assignment, struct error *
 		return document_fail(&document, NULL, "expected KEY=VALUE, not '%.80s'",
 				     assignment);
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(assignment, " ="), assignment);
+	spelling_disarm(name);
 	if (!document_parse(&document, equals + 1, strlen(equals + 1))) {
 		error_prefix(error, "%s", name);
 		return false;
@@ -277,159 +261,7 @@ bool config_assign(struct config *config, const char *assignment, struct error *
 	return ok;
 }
 
-static const struct provenance *provenance_of(const struct config *config, const char *name)
-{
-	const struct key *key = key_find(config_keys, name, strlen(name));
-
-	return key ? &config->provenance[key - config_keys] : NULL;
-}
-
-// Points the error at whichever of two keys was given last.
-static bool blame_keys(const struct config *config, const char *a, const char *b,
-		       struct error *error)
-{
-	const struct provenance *first = provenance_of(config, a);
-	const struct provenance *second = provenance_of(config, b);
-
-	error_prefix(error, "%s", (first->order > second->order ? first : second)->place);
-	return false;
-}
-
-static uint64_t number_of(const struct config *config, const char *name)
-{
-	const struct key *key = key_find(config_keys, name, strlen(name));
-
-	return field_load(key, (const char *)&config->values + key->offset);
-}
-
-static bool check_order(const struct config *config, const char *low, const char *high,
-			struct error *error)
-{
-	if (number_of(config, low) <= number_of(config, high))
-		return true;
-	error_set(error, STATUS_BAD_INPUT, ERROR_NO_WORD,
-		  "%s (%" PRIu64 ") is above %s (%" PRIu64 ")", low, number_of(config, low), high,
-		  number_of(config, high));
-	return blame_keys(config, low, high, error);
-}
-
-// `other` is a second key that has a part in the problem, or `name` again.
-static bool require(const struct config *config, bool holds, const char *name, const char *other,
-		    const char *problem, struct error *error)
-{
-	if (holds)
-		return true;
-	error_set(error, STATUS_BAD_INPUT, ERROR_NO_WORD, "%s: %s", name, problem);
-	return blame_keys(config, name, other, error);
-}
-
-static bool is_geometry(const struct cache_geometry *l1d)
-{
-	if (!l1d->size_kib && !l1d->ways && !l1d->line)
-		return true;
-	const uint32_t set_bytes = l1d->ways * l1d->line;
-
-	return set_bytes && l1d->size_kib * 1024 % set_bytes == 0 &&
-	       __builtin_popcount(l1d->size_kib * 1024 / l1d->ways) == 1;
-}
-
-static bool check_settings(const struct config *config, const struct settings *settings,
-			   struct error *error)
-{
-	const struct executor_options *executor = &settings->executor;
-
-	if (!sim_profile_check(&executor->profile, error)) {
-		error_prefix(error, "executor_cpu_profile");
-		return blame_keys(config, "executor_cpu_profile", "executor_cpu_profile", error);
-	}
-	return check_order(config, "model_min_nesting", "model_max_nesting", error) &&
-	       check_order(config, "min_bb_per_function", "max_bb_per_function", error) &&
-	       check_order(config, "min_successors_per_bb", "max_successors_per_bb", error) &&
-	       require(config, settings->generator.registers & (ISA_FLAGS - 1),
-		       "register_blocklist", "register_allowlist",
-		       "no general register is left for data", error) &&
-	       require(config, is_geometry(&executor->l1d), "executor_l1d", "executor_l1d",
-		       "needs size_kib, ways and line, which must give a power of two of sets",
-		       error) &&
-	       require(config, executor->kind != EXECUTOR_REMOTE || executor->command, "executor",
-		       "executor_command",
-		       "remote needs executor_command, such as [ssh, board, assay-agent]", error);
-}
-
-static uint32_t page_faults(uint32_t page)
-{
-	return (page & PAGE_ABSENT ? FAULT_TRANSLATION : 0) |
-	       (page & PAGE_READ_ONLY ? FAULT_PERMISSION : 0) |
-	       (page & PAGE_NOT_ACCESSED ? FAULT_ACCESS_FLAG : 0);
-}
-
-static bool is_used(const struct config *config, const struct key *key)
-{
-	return !key->executors || (key->executors >> config->values.settings.executor.kind & 1);
-}
-
-// A user who gives executor_command and forgets `executor: remote` must hear of it.
-static void notice_unused(struct config *config)
-{
-	for (const struct key *key = config_keys; key->name; key++) {
-		const struct provenance *provenance = &config->provenance[key - config_keys];
-
-		if (provenance->by_user && !is_used(config, key))
-			notices_add(&config->notices,
-				    "%s: %s makes no difference: the executor is %s",
-				    provenance->place, key->name,
-				    executor_kind_names[config->values.settings.executor.kind]);
-	}
-}
-
-bool config_resolve(struct config *config, struct settings *settings, struct error *error)
-{
-	const struct values *values = &config->values;
-	struct generator_options *generator = &settings->generator;
-
-	*settings = values->settings;
-	for (size_t i = 0; i < COUNT_OF(generator->blocked.bits); i++)
-		generator->blocked.bits[i] |= values->appended.bits[i];
-	generator->registers =
-		(INPUT_REGISTERS & ~values->blocked_registers) | values->allowed_registers;
-	generator->faults = (values->allowed_faults & ~values->blocked_faults) |
-			    page_faults(settings->executor.page);
-	settings->executor.faults = generator->faults;
-	settings->executor.command = values->command.count ? values->command.words : NULL;
-	settings->analyzer.sample_size_count = values->sample_sizes.count;
-	memcpy(settings->analyzer.sample_sizes, values->sample_sizes.sizes,
-	       sizeof(settings->analyzer.sample_sizes));
-	notice_unused(config);
-	return check_settings(config, settings, error);
-}
-
-bool config_given(const struct config *config, const char *key)
-{
-	const struct provenance *provenance = provenance_of(config, key);
-
-	return provenance && provenance->by_user;
-}
-
 const char *config_notice(const struct config *config, size_t index)
 {
 	return index < config->notices.count ? config->notices.lines[index] : NULL;
-}
-
-const struct values *config_values(const struct config *config)
-{
-	return &config->values;
-}
-
-bool config_write(const struct config *config, enum config_origin origin, FILE *stream,
-		  struct error *error)
-{
-	for (const struct key *key = config_keys; key->name; key++) {
-		if (!key_is_written(key) || !is_used(config, key) ||
-		    (origin == CONFIG_FINDING && (key->flags & KEY_LOCAL)))
-			continue;
-		key_write(key, &config->values, stream);
-		fputc('\n', stream);
-	}
-	return !ferror(stream) ||
-	       fail(error, STATUS_BAD_INPUT, "cannot write the config: %s", strerror(errno));
 }

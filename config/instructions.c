@@ -33,7 +33,7 @@ static const struct alias {
 	{"cinv", {"csinv"}},	   {"cneg", {"csneg"}},
 };
 
-static bool set_has(const struct form_set *set, uint32_t form)
+bool forms_have(const struct form_set *set, uint32_t form)
 {
 	return set->bits[form / 64] >> (form % 64) & 1;
 }
@@ -114,7 +114,7 @@ static void write_instructions(const struct key *key, const void *field, FILE *s
 	(void)key;
 	fputc('[', stream);
 	for (uint32_t form = 0; form < isa_form_count; form++) {
-		if (!set_has(field, form) || set_has(&written, form))
+		if (!forms_have(field, form) || forms_have(&written, form))
 			continue;
 		fprintf(stream, "%s%s", before, isa_forms[form].mnemonic);
 		add_forms(&written, isa_forms[form].mnemonic);

@@ -93,6 +93,8 @@ extern const struct key_type type_command;
 extern const struct key_type type_instructions;
 extern const struct key_type type_registers;
 
+bool forms_have(const struct form_set *set, uint32_t form);
+
 // config/maps.c
 extern const struct key_type type_part;
 extern const struct key_type type_geometry;
@@ -156,8 +158,6 @@ bool key_is_written(const struct key *key);
 void key_write(const struct key *key, const void *base, FILE *stream); // as "name: value"
 
 void key_describe(const struct key *key, FILE *stream);
-
-const struct values *config_values(const struct config *config);
 
 // Helpers of the types.
 bool scalar_text(struct document *document, const struct key *key, const yaml_node_t *node,

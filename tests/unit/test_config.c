@@ -233,6 +233,8 @@ static const char *const notices[][2] = {
 	{"max_successors_per_bb: 3", "max_successors_per_bb above 2 makes no difference"},
 	{"executor_command: [ssh]",
 	 ":1: executor_command makes no difference: the executor is sim"},
+	{"avg_mem_accesses: 25", "avg_mem_accesses above program_size makes no difference"},
+	{"avg_mem_accesses: 1\ninstruction_categories: general-bitwise", "no allowed instruction"},
 	{"executor_taskset: 1", "executor_taskset makes no difference"},
 	{"executor: user\nexecutor_cpu_profile: in-order", ":2: executor_cpu_profile makes no"},
 	{"actors: [main: [data_properties: [user: true]]]", "user makes no difference"},

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What loading leaves for resolving.
+#ifndef ASSAY_CONFIG_STATE_H
+#define ASSAY_CONFIG_STATE_H
+
+#include "config/schema.h"
+
+// Where a key got its value.
+struct provenance {
+	uint32_t order; // 0 for a default; later values have higher numbers
+	bool by_user;
+	char place[DOCUMENT_PLACE_BYTES];
+};
+
+struct config {
+	struct values values;
+	struct notices notices;
+	uint32_t assignments;
+	struct provenance provenance[SCHEMA_MAX_KEYS];
+};
+
+#endif
