@@ -52,6 +52,7 @@ uint32_t drill_period(const struct measure_setup *setup)
 	return setup->mode == MODE_PRIME_PROBE && sets < SANDBOX_LINES ? sets : SANDBOX_LINES;
 }
 
+// Two cache lines, in probed lines.
 static uint32_t reach(const struct measure_setup *setup)
 {
 	return 2 * setup->l1d.line / SANDBOX_LINE;
@@ -117,9 +118,9 @@ static void aim(const struct experiment *ex, const uint8_t *lines, struct input 
 		truth->untouched.bits[i] = ~doubtful.bits[i];
 }
 
-// The lines go in pairs that are two apart. The victim's prefetcher fetches the one between them,
-// and probing that may fetch over the second: the hardest touch to see.
-static void shuffle_lines(struct rng *rng, uint8_t lines[SANDBOX_LINES])
+// The lines go in pairs that are two cache lines apart. The victim's prefetcher fetches the one
+// between them, and probing that may fetch over the second: the hardest touch to see.
+static void shuffle_lines(struct rng *rng, uint32_t apart, uint8_t lines[SANDBOX_LINES])
 {
 	uint8_t pairs[SANDBOX_LINES / 2] = {0};
 
@@ -129,8 +130,10 @@ static void shuffle_lines(struct rng *rng, uint8_t lines[SANDBOX_LINES])
 		pairs[pair] = pairs[place];
 		pairs[place] = (uint8_t)pair;
 	}
-	for (uint32_t i = 0; i < SANDBOX_LINES; i++)
-		lines[i] = (uint8_t)(pairs[i / 2] / 2U * 4 + pairs[i / 2] % 2U + i % 2 * 2);
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		lines[2 * i] = (uint8_t)(pairs[i] / apart * 2 * apart + pairs[i] % apart);
+		lines[2 * i + 1] = (uint8_t)(lines[2 * i] + apart);
+	}
 }
 
 // Deals the lines out to the runs.
@@ -148,7 +151,7 @@ static bool sweep(struct experiment *ex, uint32_t runs, uint64_t reseed, struct 
 	};
 	uint8_t lines[SANDBOX_LINES];
 
-	shuffle_lines(&ex->rng, lines);
+	shuffle_lines(&ex->rng, reach(&ex->drill->setup), lines);
 	for (size_t i = 0; i < runs; i++)
 		aim(ex, &lines[i * ex->loads], &ex->inputs[i], &ex->truths[ex->count++]);
 	return executor_run_with(ex->executor, &ex->drill->setup, &batch, error);
@@ -314,7 +317,7 @@ static void judge(struct experiment *ex)
 
 bool drill_too_few_passes(const struct drill *drill)
 {
-	return drill->prefetches && drill->setup.passes < 2 * drill->setup.l1d.line / SANDBOX_LINE;
+	return drill->prefetches && drill->setup.passes < reach(&drill->setup);
 }
 
 bool drill_quiet(const struct drill *drill)

@@ -110,6 +110,15 @@ START_TEST(every_line_shows_in_other_shapes_of_cache)
 	check_every_line(&options);
 }
 
+START_TEST(every_line_shows_with_long_lines_and_a_prefetcher)
+{
+	struct executor_options options = executor_rig_options(_i);
+
+	options.profile.l1d.line = 128;
+	options.profile.prefetcher = SIM_PREFETCH_NEXT_LINE;
+	check_every_line(&options);
+}
+
 START_TEST(every_line_shows_to_the_timer)
 {
 	struct executor_options options = executor_rig_options(_i);
@@ -325,6 +334,7 @@ void unit_tests(TCase *tests)
 			    CORES * CACHE_MODES * COUNT_OF(usual_shapes));
 	tcase_add_loop_test(tests, every_line_shows_in_other_shapes_of_cache, 0,
 			    CACHE_MODES * COUNT_OF(other_shapes));
+	tcase_add_loop_test(tests, every_line_shows_with_long_lines_and_a_prefetcher, 0, 2);
 	tcase_add_loop_test(tests, every_line_shows_to_the_timer, 0, CACHE_MODES);
 	tcase_add_loop_test(tests, every_line_shows_through_noise, 0, 2 * PREFETCHERS);
 	tcase_add_loop_test(tests, only_a_prefetcher_costs_more_passes_and_noise_costs_nothing, 0,
