@@ -7,7 +7,7 @@
 #
 # BOARDS is a file with one ssh login a line. Each board needs assay and rsync. Any .yaml and .asm
 # files in DIR go to the boards, so the options may name them. A shard that fails is tried on another
-# board, and running the script again does the shards that are still missing.
+# board, and running the script again does the shards that are not finished.
 # ASSAY names the program on the boards, and BOARD_DIR their working folder.
 set -eu
 
@@ -28,6 +28,8 @@ for file in *.yaml *.asm; do
 	[ ! -f "$file" ] || set -- --basefile "$file" "$@"
 done
 
-seq 0 $((shards - 1)) | parallel --sshloginfile "$boards" --jobs 1 --retries 2 \
+for shard in $(seq 0 $((shards - 1))); do
+	grep -qs '"state": "finished"' "shard-$shard/campaign.json" || echo "$shard"
+done | parallel --sshloginfile "$boards" --jobs 1 --retries 2 \
 	--workdir "${BOARD_DIR:-assay-runs/$(basename "$PWD")-$seed}" --return 'shard-{}' \
-	--joblog joblog --resume-failed --quote "$@"
+	--joblog +joblog --quote "$@"

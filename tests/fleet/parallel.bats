@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # The GNU parallel recipe, with two logins to an sshd on loopback as its boards.
-# shellcheck disable=SC2154 # start_sshd sets $port and $sshd
+# shellcheck disable=SC2154 # start_sshd sets $port and $server
 
 load ../cli/common
 load ../cli/remote
 load ../cli/runner
 
-teardown() { [ -z "${sshd-}" ] || kill "$sshd"; }
+teardown() { [ -z "${server-}" ] || kill "$server"; }
 
 write_boards() {
 	cat > ssh.conf <<- END
