@@ -9,7 +9,9 @@
 // or the probe uses is touched first. The victim's own mapping matters too: a speculative load that
 // misses the TLB may never reach the cache.
 .macro warm_tlb
+	ldur	wzr, [x20, #-4]
 	ldr	wzr, [x20]
+	ldr	wzr, [x20, #SANDBOX_DATA]
 	unless	IF_PROTECTED
 	ldr	wzr, [x20, #SANDBOX_FAULTY]
 	done

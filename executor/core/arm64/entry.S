@@ -3,6 +3,8 @@
 	.arch armv8.4-a
 	.text
 
+#define RETURN_STACK_FILL 16
+
 .macro function name
 	.globl \name
 	.hidden \name
@@ -62,6 +64,14 @@ function native_call
 	str	x1, [sp, #96]
 	mov	x2, x0
 	ldr	x0, [x1]
+	// Fills the return stack with fences. Otherwise the RET below, or one of the victim's that has
+	// no call, would speculate into the host's code with the input in its registers.
+	.rept RETURN_STACK_FILL
+	bl	4f
+	dsb	sy
+	isb
+4:
+	.endr
 	adr	x28, 2f
 	adr	x30, 1f
 	clrex
