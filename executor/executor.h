@@ -47,6 +47,9 @@ uint64_t executor_runs(const struct executor *executor); // victim runs so far, 
 // True for assay's simulator, gem5 and QEMU: the results say nothing about a real chip.
 bool machine_simulated(const struct machine *machine);
 
+// Without SSBS, Linux has firmware block store bypass on each entry to the kernel.
+bool machine_hides_store_bypass(const struct machine *machine);
+
 // One line for people, such as "cortex-a76 (simulated)" or "Cortex-A72 r0p3 at EL1 (gem5)".
 void machine_describe(const struct machine *machine, char *text, size_t size);
 

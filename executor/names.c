@@ -43,6 +43,12 @@ bool machine_simulated(const struct machine *machine)
 	return machine->host == HOST_SIM || machine->platform != PLATFORM_UNKNOWN;
 }
 
+bool machine_hides_store_bypass(const struct machine *machine)
+{
+	return machine->host == HOST_KERNEL && !(machine->features & ISA_FEAT_SSBS) &&
+	       strstr(machine->mitigations, "store bypass: Mitigation");
+}
+
 static const char *platform_remark(const struct machine *machine)
 {
 	if (machine->platform == PLATFORM_QEMU)

@@ -54,7 +54,7 @@ static bool run_on(struct executor *executor, struct finding *finding, uint32_t 
 
 	if (!analyzer)
 		return false;
-	text_note_probe(executor);
+	text_note_limits(executor);
 	const uint64_t runs = executor_runs(executor);
 	const bool ok = replay(finding, analyzer, executor, random_inputs, rerun, error);
 

@@ -246,7 +246,7 @@ static bool equip(struct worker *worker, uint32_t core, struct error *error)
 			return false;
 	}
 	if (worker->number == 0)
-		text_note_probe(worker->executor);
+		text_note_limits(worker->executor);
 	finding_provenance(&workshop->ledger.provenance, settings, worker->executor);
 	return true;
 }

@@ -236,6 +236,20 @@ START_TEST(a_machine_says_what_it_is_and_whether_it_is_real)
 	ck_assert(machine_simulated(&machine));
 }
 
+START_TEST(firmware_hides_store_bypass_only_from_a_kernel_without_ssbs)
+{
+	struct machine machine = {.host = HOST_KERNEL, .mitigations = "store bypass: Vulnerable"};
+
+	ck_assert(!machine_hides_store_bypass(&machine));
+	snprintf(machine.mitigations, sizeof(machine.mitigations), "store bypass: Mitigation: SSB");
+	ck_assert(machine_hides_store_bypass(&machine));
+	machine.features = ISA_FEAT_SSBS;
+	ck_assert(!machine_hides_store_bypass(&machine));
+	machine.features = 0;
+	machine.host = HOST_USER;
+	ck_assert(!machine_hides_store_bypass(&machine));
+}
+
 void unit_tests(TCase *tests)
 {
 	tcase_add_test(tests, events_are_named_in_any_case_or_numbered);
@@ -247,4 +261,5 @@ void unit_tests(TCase *tests)
 	tcase_add_test(tests, totals_have_64_bits_across_an_overflow);
 	tcase_add_test(tests, a_trapped_access_fails_the_start);
 	tcase_add_test(tests, a_machine_says_what_it_is_and_whether_it_is_real);
+	tcase_add_test(tests, firmware_hides_store_bypass_only_from_a_kernel_without_ssbs);
 }
