@@ -63,3 +63,7 @@ guest-programs: cross
 	$(Q)$(MAKE) VARIANT=aarch64 build/aarch64/tests/guest/checks/checks
 
 TEST_ONCE += build/tests/slow/mutants guest-programs $(GUEST_KERNELS:%=$(GUEST)/%/module/assay.ko)
+
+BENCH_TARGETS += bench-module
+bench-module: guest-programs $(GUEST)/6.1/module/assay.ko ## instructions per measurement, in a guest
+	$(Q)bench/module.sh $(GUEST)/6.1 build/aarch64/tests/guest/checks/checks
