@@ -232,12 +232,11 @@ static bool run_canary(struct analyzer *analyzer, struct error *error)
 	return executor_check(analyzer->executor, error);
 }
 
-static bool fuzz_for_leaks(struct inquiry *inquiry, struct error *error)
+static bool fuzz_for_leaks(struct inquiry *inquiry, uint32_t orders, struct error *error)
 {
 	struct analyzer *analyzer = inquiry->analyzer;
 	struct classes *classes = inquiry->classes;
 	const struct test_case *test_case = &classes->test_case;
-	const uint32_t orders = 1 + analyzer->options.extra_orders;
 	bool worthwhile = true;
 
 	analyzer->totals.classes += classes->count;
@@ -285,8 +284,8 @@ bool analyzer_prepare(struct analyzer *analyzer, const struct program *program, 
 	return ok;
 }
 
-bool analyzer_test(struct analyzer *analyzer, struct test_case *test_case, struct verdict *verdict,
-		   struct error *error)
+bool analyzer_test(struct analyzer *analyzer, uint32_t orders, struct test_case *test_case,
+		   struct verdict *verdict, struct error *error)
 {
 	struct inquiry inquiry = {
 		.analyzer = analyzer, .classes = &analyzer->classes, .verdict = verdict};
@@ -295,7 +294,7 @@ bool analyzer_test(struct analyzer *analyzer, struct test_case *test_case, struc
 	*verdict = (struct verdict){.kind = VERDICT_CLEAN};
 	rig_charge(analyzer, &analyzer->totals.analyze_seconds);
 	const bool ok = analyzer->options.fuzzer == FUZZER_BASIC
-				? fuzz_for_leaks(&inquiry, error)
+				? fuzz_for_leaks(&inquiry, orders, error)
 				: architectural_test(analyzer, test_case, verdict, error);
 
 	rig_charge(analyzer, NULL);
@@ -307,7 +306,7 @@ bool analyzer_fuzz(struct analyzer *analyzer, const struct program *program, uin
 		   struct error *error)
 {
 	return analyzer_prepare(analyzer, program, count, seed, error) &&
-	       analyzer_test(analyzer, test_case, verdict, error);
+	       analyzer_test(analyzer, 1, test_case, verdict, error);
 }
 
 static bool try_hint(struct inquiry *inquiry, const struct evidence *hint, struct error *error)

@@ -24,7 +24,6 @@ struct analyzer_options {
 	uint32_t inputs_per_class;
 	uint32_t warmups;
 	uint32_t screening_passes; // more passes find weaker leaks, and take longer
-	uint32_t extra_orders;	   // of a test case's inputs: each is screened anew
 	uint32_t sample_size_count;
 	uint32_t sample_sizes[ANALYZER_MAX_SAMPLE_SIZES];
 	bool fast_path_model; // take a partner's trace from its original until it is a candidate
@@ -120,10 +119,11 @@ bool analyzer_fuzz(struct analyzer *analyzer, const struct program *program, uin
 
 // The two halves of analyzer_fuzz(). The first measures nothing, so it may run on one thread while
 // another analyzer uses the executor. Original i is input_fill() of inputs_seed(options, seed, i).
+// The second screens the inputs in `orders` different orders; analyzer_fuzz() takes one.
 bool analyzer_prepare(struct analyzer *analyzer, const struct program *program, uint32_t count,
 		      uint64_t seed, struct error *error);
-bool analyzer_test(struct analyzer *analyzer, struct test_case *test_case, struct verdict *verdict,
-		   struct error *error);
+bool analyzer_test(struct analyzer *analyzer, uint32_t orders, struct test_case *test_case,
+		   struct verdict *verdict, struct error *error);
 
 // Tests the given inputs, with more care than analyzer_fuzz() spends. `hint`, if not NULL, is the
 // evidence of a saved finding: its pair is tried first.

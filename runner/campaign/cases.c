@@ -9,6 +9,8 @@
 #include "runner/record.h"
 #include "support/rng.h"
 
+#define FIRST_ORDERS 4
+
 enum cases_kind {
 	CASES_RANDOM,
 	CASES_FIXED,
@@ -93,6 +95,13 @@ uint64_t cases_seed(const struct cases *cases, uint64_t index)
 	// The complement keeps this stream apart from the programs', which derive from the seed
 	// too.
 	return rng_derive(rng_derive(~settings->program_seed, settings->data_seed), index);
+}
+
+// People judge a program of their own by `-n 1`. One order of 50 inputs misses a leak that needs
+// two mispredictions about one time in twenty.
+uint32_t cases_orders(const struct cases *cases, uint64_t index)
+{
+	return cases->kind == CASES_FIXED && index == 0 ? FIRST_ORDERS : 1;
 }
 
 void cases_blame(const struct cases *cases, const struct program *program, struct error *error)

@@ -29,6 +29,9 @@ bool cases_program(struct cases *cases, uint64_t index, struct program *program,
 // The seed of a test case's inputs and of its analysis.
 uint64_t cases_seed(const struct cases *cases, uint64_t index);
 
+// In how many orders a test case's inputs are screened.
+uint32_t cases_orders(const struct cases *cases, uint64_t index);
+
 // Quotes the line that an error is about.
 void cases_blame(const struct cases *cases, const struct program *program, struct error *error);
 

@@ -165,7 +165,8 @@ static bool test(struct worker *worker, struct lane *lane, struct outcome *outco
 
 	if (!lane->prepared ||
 	    !store_mark(&workshop->store, worker->number, lane->index, durable, &lane->error) ||
-	    !analyzer_test(lane->analyzer, &test_case, &verdict, &lane->error))
+	    !analyzer_test(lane->analyzer, cases_orders(workshop->cases, lane->index), &test_case,
+			   &verdict, &lane->error))
 		return false;
 	count(lane, verdict.kind, outcome);
 	outcome->counts.measurements = executor_runs(worker->executor) - runs;

@@ -47,6 +47,13 @@ in_both_modes() {
 	expect V branch-nested.asm cond --set model_max_nesting=1
 }
 
+@test "one test case is enough for a leak that needs two mispredictions, whatever the seed" {
+	core $BOTH 64 4 plru none 0.05
+	for seed in {1..40}; do
+		expect V branch-nested.asm seq --set executor_mode=F+R --seed "$seed"
+	done
+}
+
 @test "blocking store bypass closes its leak" {
 	core $BOTH 64 4 plru none 0.05
 	expect - store-bypass.asm seq --set executor_store_bypass=block
