@@ -152,6 +152,7 @@ static bool run_step(struct bout *bout, uint32_t half, struct error *error)
 			return false;
 		find_strongest(bout);
 	}
+	lead_in_adapt(&bout->lead_ins, bout->line, leading_side(bout->signs[bout->line]));
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #include "analyzer/lead_in.h"
 
 #define SHORT_RUNS 3 // enough to turn a two-bit counter from one end to the other
+#define PATIENCE 4   // trials, before a lead-in is judged
 #define RANDOM_TRAINERS 2
 
 static uint32_t slot_of(struct lead_ins *lead_ins, uint32_t input)
@@ -27,6 +28,7 @@ static void add_trainer(struct lead_ins *lead_ins, uint32_t input, double prior)
 	const uint32_t inputs[SHORT_RUNS] = {input, input, input};
 
 	add(lead_ins, inputs, SHORT_RUNS, prior);
+	lead_ins->items[lead_ins->count - 1].can_grow = true;
 }
 
 // The branches that `trainer` takes the other way than `victim`.
@@ -91,6 +93,19 @@ static double yield(const struct lead_in *lead_in, uint32_t line, uint32_t side)
 	const uint32_t wins = signs.higher[side] > signs.higher[!side] ? stats_margin(signs) : 0;
 
 	return (wins + 0.5) / (lead_in->trials + 2);
+}
+
+void lead_in_adapt(struct lead_ins *lead_ins, uint32_t line, uint32_t side)
+{
+	for (struct lead_in *it = lead_ins->items; it < lead_ins->items + lead_ins->count; it++) {
+		const uint32_t slot = it->slots[0];
+
+		if (!it->can_grow || it->trials < PATIENCE || yield(it, line, side) >= 0.5)
+			continue;
+		*it = (struct lead_in){.prior = it->prior};
+		while (it->length < EVIDENCE_MAX_PREDECESSORS)
+			it->slots[it->length++] = slot;
+	}
 }
 
 uint32_t lead_in_draw(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,

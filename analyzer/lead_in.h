@@ -17,6 +17,7 @@ struct lead_in {
 	uint32_t length;
 	uint32_t slots[EVIDENCE_MAX_PREDECESSORS];
 	double prior;
+	bool can_grow; // it repeats one input, and is still short
 	uint32_t trials;
 	struct signs signs[SANDBOX_LINES];
 };
@@ -29,6 +30,10 @@ struct lead_ins {
 };
 
 void lead_in_plan(const struct duel *duel, struct rng *rng, struct lead_ins *lead_ins);
+
+// Makes a short lead-in as long as can be, if the leak fails to show after it. A predictor with
+// history learns where a short one ends, and a dependence predictor may need many runs to relax.
+void lead_in_adapt(struct lead_ins *lead_ins, uint32_t line, uint32_t side);
 
 // Draws a lead-in, favouring those after which `side` has read higher on `line`.
 uint32_t lead_in_draw(const struct lead_ins *lead_ins, uint32_t line, uint32_t side,

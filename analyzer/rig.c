@@ -38,10 +38,11 @@ void analyzer_destroy(struct analyzer *analyzer)
 {
 	if (!analyzer)
 		return;
-	const struct buffer buffers[] = {analyzer->inputs,   analyzer->seeds,	 analyzer->traces,
-					 analyzer->taints,   analyzer->members,	 analyzer->cells,
-					 analyzer->pointers, analyzer->order,	 analyzer->samples,
-					 analyzer->tallies,  analyzer->suspects, analyzer->finals};
+	const struct buffer buffers[] = {analyzer->inputs,   analyzer->seeds,	analyzer->traces,
+					 analyzer->taints,   analyzer->members, analyzer->cells,
+					 analyzer->pointers, analyzer->order,	analyzer->samples,
+					 analyzer->places,   analyzer->tallies, analyzer->suspects,
+					 analyzer->finals};
 
 	for (size_t i = 0; i < COUNT_OF(buffers); i++)
 		free(buffers[i].data);

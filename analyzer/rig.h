@@ -25,7 +25,7 @@ struct analyzer {
 	uint64_t reseed;	// for the next batch
 	struct classes classes; // the test case in hand
 	struct buffer inputs, seeds, traces, taints;
-	struct buffer members, cells, pointers, order, samples, tallies, suspects, finals;
+	struct buffer members, cells, pointers, order, places, samples, tallies, suspects, finals;
 };
 
 // Returns room for `count` items. The contents do not survive a call that grows the buffer.

@@ -7,6 +7,7 @@
 #define MIN_LOADS 16	 // fewer architectural loads than this do not prove a dead channel
 #define PRUNE_PASSES 2	 // between two prunings
 #define PRUNE_ROUNDS 6	 // on a noisy channel, before any confirmation
+#define FRESH_PASSES 4	 // in new orders, where differences fade
 #define CHEAP_SUSPECTS 2 // so few are confirmed at once, however noisy the channel
 
 // One pair's differences so far.
@@ -35,6 +36,23 @@ static bool compares(const struct plan *plan, uint32_t row, uint32_t column)
 	return cell(plan, row, column) != cell(plan, 0, column);
 }
 
+static void shuffle_places(struct screen *screen)
+{
+	for (uint32_t end = screen->classes->plan.columns; end > 1; end--) {
+		const uint32_t other = rng_below(&screen->analyzer->rng, end);
+		const uint32_t moved = screen->places[end - 1];
+
+		screen->places[end - 1] = screen->places[other];
+		screen->places[other] = moved;
+	}
+}
+
+// Where a cell stands in a pass.
+static uint32_t place(const struct screen *screen, uint32_t row, uint32_t column)
+{
+	return row * screen->classes->plan.columns + screen->places[column];
+}
+
 // Runs every row once, after `warmups` runs from the end of the last row.
 static bool run_pass(struct screen *screen, uint32_t warmups, struct error *error)
 {
@@ -51,9 +69,13 @@ static bool run_pass(struct screen *screen, uint32_t warmups, struct error *erro
 		return false;
 	for (uint32_t i = 0; i < test_case->input_count; i++)
 		inputs[i] = &test_case->inputs[i];
+	if (screen->fading)
+		shuffle_places(screen);
+	for (uint32_t row = 0; row < plan->rows; row++)
+		for (uint32_t column = 0; column < plan->columns; column++)
+			order[warmups + place(screen, row, column)] = cell(plan, row, column);
 	for (uint32_t i = 0; i < warmups; i++)
-		order[warmups - 1 - i] = plan->cells[cells - 1 - i % cells] | RUN_UNPROBED;
-	memcpy(&order[warmups], plan->cells, cells * sizeof(*order));
+		order[warmups - 1 - i] = order[warmups + cells - 1 - i % cells] | RUN_UNPROBED;
 	struct batch batch = {
 		.program = test_case->program,
 		.inputs = inputs,
@@ -97,7 +119,8 @@ static bool differs(const struct screen *screen, uint32_t row, uint32_t column,
 {
 	const struct plan *plan = &screen->classes->plan;
 	const struct sample *all = screen->analyzer->samples.data;
-	const struct sample *const samples[2] = {&all[column], &all[row * plan->columns + column]};
+	const struct sample *const samples[2] = {&all[place(screen, 0, column)],
+						 &all[place(screen, row, column)]};
 	const bool dropped =
 		(samples[0]->flags | samples[1]->flags) & (SAMPLE_DROPPED | SAMPLE_OVERFLOW);
 	struct footprint footprints[2];
@@ -127,16 +150,53 @@ static void add_to_tally(struct tally *tally, const struct line_set higher[2])
 	}
 }
 
-static void tally_pass(const struct screen *screen, struct tally *tallies, struct health *health)
+// Returns how many pairs differed.
+static uint32_t tally_pass(const struct screen *screen, struct tally *tallies,
+			   struct health *health)
 {
 	const struct plan *plan = &screen->classes->plan;
 	struct line_set higher[2];
+	uint32_t differing = 0;
 
-	for (uint32_t row = 1; row < plan->rows; row++)
-		for (uint32_t column = 0; column < plan->columns; column++)
-			if (compares(plan, row, column) &&
-			    differs(screen, row, column, higher, health))
-				add_to_tally(&tallies[(row - 1) * plan->columns + column], higher);
+	for (uint32_t row = 1; row < plan->rows; row++) {
+		for (uint32_t column = 0; column < plan->columns; column++) {
+			if (!compares(plan, row, column) ||
+			    !differs(screen, row, column, higher, health))
+				continue;
+			add_to_tally(&tallies[(row - 1) * plan->columns + column], higher);
+			differing++;
+		}
+	}
+	return differing;
+}
+
+// Noise strikes every pass alike. A predictor with history mispredicts less once it knows the
+// order.
+static bool fades(uint32_t first, uint32_t last)
+{
+	return first > last && (first - last) * (first - last) > 8 * last;
+}
+
+static bool run_passes(struct screen *screen, struct tally *tallies, struct health *health,
+		       struct error *error)
+{
+	const struct analyzer_options *options = &screen->analyzer->options;
+	uint32_t wanted = options->screening_passes, first = 0;
+
+	while (screen->passes < wanted && !screen->filtered) {
+		if (!run_pass(screen, screen->passes ? 0 : options->warmups, error))
+			return false;
+		const uint32_t differing = tally_pass(screen, tallies, health);
+
+		if (screen->passes == 1)
+			first = differing;
+		if (screen->passes == 2 && fades(first, differing)) {
+			screen->fading = true;
+			wanted += FRESH_PASSES;
+		}
+		screen->filtered = options->observation_filter && !health->surplus;
+	}
+	return true;
 }
 
 // Returns how many of the pair's lines differed in both directions. Noise does that as often as it
@@ -208,7 +268,8 @@ static bool follow_up(const struct screen *screen, struct suspect *suspect)
 bool screen_prune(struct screen *screen, struct error *error)
 {
 	// A leak that base screening can find shows about once in this many passes.
-	const uint32_t patience = screen->analyzer->options.screening_passes;
+	const uint32_t patience =
+		screen->analyzer->options.screening_passes + (screen->fading ? FRESH_PASSES : 0);
 	uint32_t kept = 0;
 
 	for (uint32_t pass = 0; pass < PRUNE_PASSES; pass++) {
@@ -256,22 +317,21 @@ static bool judge_health(struct screen *screen, const struct health *health,
 bool screen_run(struct screen *screen, struct verdict *verdict, struct error *error)
 {
 	struct analyzer *analyzer = screen->analyzer;
-	const uint32_t pairs = (screen->classes->plan.rows - 1) * screen->classes->plan.columns;
+	const uint32_t columns = screen->classes->plan.columns;
+	const uint32_t pairs = (screen->classes->plan.rows - 1) * columns;
 	struct tally *tallies = rig_reserve(&analyzer->tallies, pairs, sizeof(*tallies), error);
 	struct health health = {.faulted = PROGRAM_NONE};
 
 	screen->suspects = rig_reserve(&analyzer->suspects, pairs, sizeof(struct suspect), error);
-	if (!tallies || !screen->suspects)
+	screen->places = rig_reserve(&analyzer->places, columns, sizeof(uint32_t), error);
+	if (!tallies || !screen->suspects || !screen->places)
 		return false;
 	for (uint32_t i = 0; i < pairs; i++)
 		tallies[i].seen = (struct line_set){0};
-	while (screen->passes < analyzer->options.screening_passes && !screen->filtered) {
-		if (!run_pass(screen, screen->passes ? 0 : analyzer->options.warmups, error))
-			return false;
-		tally_pass(screen, tallies, &health);
-		screen->filtered = analyzer->options.observation_filter && !health.surplus;
-	}
-	if (!judge_health(screen, &health, verdict, error))
+	for (uint32_t i = 0; i < columns; i++)
+		screen->places[i] = i;
+	if (!run_passes(screen, tallies, &health, error) ||
+	    !judge_health(screen, &health, verdict, error))
 		return false;
 	const bool noisy = list_suspects(screen, tallies, pairs) > CHEAP_SUSPECTS;
 

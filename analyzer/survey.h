@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds the tightest contract that a core keeps: it starts from seq, and adds the clause that explains
-// each violation.
+// Finds the tightest contract that a core keeps: it starts from seq, and adds the clause that
+// explains each violation.
 #ifndef ASSAY_ANALYZER_SURVEY_H
 #define ASSAY_ANALYZER_SURVEY_H
 
@@ -12,9 +12,10 @@ struct survey_state {
 	bool unexplained; // a leak has shown that no clause would cover
 	uint64_t test_cases;
 	uint64_t inconclusive;
-	uint64_t held; // clean test cases under the contract so far
+	uint64_t held;	// clean test cases under the contract so far
 	uint64_t quiet; // test cases since the last discovery
-	// By a clause's bit number: the test cases that gave it something to act on, and were clean.
+	// By a clause's bit number: the test cases that gave it something to act on, and were
+	// clean.
 	uint64_t clean[EXECUTION_CLAUSE_COUNT];
 };
 

@@ -49,6 +49,8 @@ const struct key profile_keys[] = {
 	 .help = "The size of the branch predictor, a power of two."},
 	{"history_bits", &type_integer, FIELD(history_bits), .max = SIM_MAX_HISTORY_BITS,
 	 .help = "How many earlier branches take part in a prediction."},
+	{"own_history_bits", &type_integer, FIELD(own_history_bits), .max = SIM_MAX_HISTORY_BITS,
+	 .help = "How many of a branch's own earlier outcomes do, as in gem5's predictor."},
 	{"window", &type_integer, FIELD(window), .min = SIM_MIN_WINDOW, .max = SIM_MAX_WINDOW,
 	 .help = "The instructions in flight."},
 	{"counters", &type_integer, FIELD(counters), .max = SIM_MAX_COUNTERS,

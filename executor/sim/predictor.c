@@ -8,6 +8,8 @@ void sim_predictor_reset(struct sim_predictor *predictor, struct sim_history *hi
 {
 	predictor->entry_mask = profile->predictor_entries - 1;
 	predictor->history_mask = (1U << profile->history_bits) - 1;
+	predictor->own_mask = (1U << profile->own_history_bits) - 1;
+	memset(predictor->own, 0, sizeof(predictor->own));
 	memset(predictor->counters, WEAKLY_NOT_TAKEN, profile->predictor_entries);
 	history->directions = 0;
 	history->top = 0;

@@ -8,6 +8,7 @@
 
 #define SIM_NO_TARGET 0xffffffffU
 #define SIM_TARGET_ENTRIES 256
+#define SIM_OWN_ENTRIES 4096
 #define SIM_RETURN_ENTRIES 8
 
 // The part that wrong paths change as well, so that a checkpoint holds it.
@@ -21,6 +22,8 @@ struct sim_history {
 struct sim_predictor {
 	uint32_t entry_mask;
 	uint32_t history_mask;
+	uint32_t own_mask;
+	uint16_t own[SIM_OWN_ENTRIES]; // each branch's outcomes: the harness cannot wash these out
 	struct {
 		uint32_t branch;
 		uint32_t target;
@@ -39,12 +42,15 @@ static inline bool sim_predictor_direction(struct sim_predictor *predictor,
 					   struct sim_history *history, uint32_t branch, bool taken,
 					   bool retires)
 {
+	uint16_t *own = &predictor->own[branch % SIM_OWN_ENTRIES];
 	uint8_t *counter =
-		&predictor->counters[(branch ^ history->directions) & predictor->entry_mask];
+		&predictor->counters[(branch ^ history->directions ^ *own) & predictor->entry_mask];
 	uint8_t before = *counter;
 
 	if (retires)
 		*counter = (uint8_t)(before + (taken && before < 3) - (!taken && before > 0));
+	if (retires && predictor->own_mask)
+		*own = (uint16_t)((*own * 2U + taken) & predictor->own_mask);
 	history->directions = (history->directions << 1 | taken) & predictor->history_mask;
 	return before >= 2;
 }

@@ -95,6 +95,8 @@ bool sim_profile_check(const struct sim_profile *profile, struct error *error)
 	       check_power("predictor_entries", profile->predictor_entries,
 			   SIM_MIN_PREDICTOR_ENTRIES, SIM_MAX_PREDICTOR_ENTRIES, error) &&
 	       check_range("history_bits", profile->history_bits, 0, SIM_MAX_HISTORY_BITS, error) &&
+	       check_range("own_history_bits", profile->own_history_bits, 0, SIM_MAX_HISTORY_BITS,
+			   error) &&
 	       check_range("window", profile->window, SIM_MIN_WINDOW, SIM_MAX_WINDOW, error) &&
 	       check_range("counters", profile->counters, 0, SIM_MAX_COUNTERS, error) &&
 	       check_range("early_divide", profile->early_divide, 0, 1, error);

@@ -64,6 +64,8 @@ struct sim_profile {
 	uint32_t counters;     // event counters
 	uint32_t early_divide; // 1: a division's time depends on its operands unless DIT is set
 	uint32_t midr;
+	uint32_t own_history_bits;
+	uint32_t reserved; // 0; the protocol carries this struct, so it has no implicit padding
 };
 
 // A quiet in-order core with every feature: the values of the keys that a profile leaves out.

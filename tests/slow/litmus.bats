@@ -54,6 +54,15 @@ in_both_modes() {
 	done
 }
 
+@test "a predictor that learns the order of the inputs, as gem5's does, hides no leak" {
+	core branch 32 2 lru none 0.05 'own_history_bits: 11'
+	for seed in {1..6}; do
+		expect V branch.asm seq --set executor_mode=F+R --seed "$seed"
+		expect V branch.asm seq --set executor_mode=F+R --seed "$seed" -i 12
+	done
+	expect - branch.asm cond --set executor_mode=F+R
+}
+
 @test "blocking store bypass closes its leak" {
 	core $BOTH 64 4 plru none 0.05
 	expect - store-bypass.asm seq --set executor_store_bypass=block

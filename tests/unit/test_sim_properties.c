@@ -42,6 +42,7 @@ static void draw_core(struct sim_profile *profile, struct rng *rng)
 	profile->replacement = rng_below(rng, SIM_RANDOM + 1);
 	profile->prefetcher = rng_below(rng, SIM_PREFETCH_STRIDE + 1);
 	profile->history_bits = 4 * rng_below(rng, 3);
+	profile->own_history_bits = 11 * rng_below(rng, 2);
 	profile->window = rng_below(rng, 2) ? SIM_MAX_WINDOW : 32;
 	profile->noise = 0.3;
 	profile->burst_noise = 0.02;
