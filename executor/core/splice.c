@@ -234,6 +234,7 @@ static uint32_t conditions_of(const struct core *core)
 		[IF_TIMER_PROBE] = setup->probe == PROBE_TIMER,
 		[IF_CYCLE_COUNTER] = setup->probe != PROBE_TIMER && core->counters.cycles,
 		[IF_PROTECTED] = setup->page != 0,
+		[IF_UNREADABLE] = (setup->page & (PAGE_ABSENT | PAGE_NOT_ACCESSED)) != 0,
 		[IF_ROUNDS] = setup->rounds != 0,
 		[IF_SMALL_WAYS] = core->layout.way_bytes < SANDBOX_BYTES,
 	};

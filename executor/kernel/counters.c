@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reserves counters through perf. The events are made anew for each request: perf serves pinned
-// events in order of age, so ours never push out another's, and between requests all are free.
+// Reserves counters through perf. The events are made anew for each request: perf serves events
+// pinned to a core in order of age, so ours never push out one of those, and between requests all
+// are free. perf itself parks any other event that has to make room.
 #include <linux/ktime.h>
 #include <linux/perf_event.h>
 #if __has_include(<linux/perf/arm_pmuv3.h>)

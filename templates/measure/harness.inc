@@ -11,9 +11,9 @@
 .macro warm_tlb
 	ldur	wzr, [x20, #-4]
 	ldr	wzr, [x20]
-	ldr	wzr, [x20, #SANDBOX_DATA]
-	unless	IF_PROTECTED
+	unless	IF_UNREADABLE
 	ldr	wzr, [x20, #SANDBOX_FAULTY]
+	ldr	wzr, [x20, #SANDBOX_DATA]	// with large pages, this is the faulty page too
 	done
 	when	IF_PROTECTED
 	constant x16, VALUE_DATA
@@ -124,7 +124,9 @@
 	read_probe x16
 	sub	w17, w16, w17
 	bfi	RESULTS, INDEX, #1, #RESULT_LINE_SHIFT
-	lsr	x16, INDEX, #RESULT_LINE_SHIFT
+	// The count's top bits stay, and are shifted out. So the store, and any prefetch for it, waits
+	// for the read.
+	bfxil	x16, INDEX, #RESULT_LINE_SHIFT, #64 - RESULT_LINE_SHIFT
 	shift_by VALUE_WAY_SHIFT
 	add	x16, RESULTS, x16, lsl #0
 	strh	w17, [x16]

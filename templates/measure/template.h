@@ -28,6 +28,7 @@
 #define IF_ROUNDS 9	   // setup.rounds is not 0
 #define IF_TRAP 10
 #define IF_SMALL_WAYS 11       // a way is smaller than the whole sandbox
+#define IF_UNREADABLE 12       // even a load from the faulty page faults
 #define IF_EVENT(n) (16 + (n)) // the setup has an event number n
 
 #define VALUE_CONTEXT 0

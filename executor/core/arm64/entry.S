@@ -45,7 +45,8 @@
 	return_from_exception
 .endm
 
-// DAIF is masked, so only the two synchronous entries for the current level can be taken.
+// DAIF is masked, so only the two synchronous entries for the current level can be taken. A firmware
+// event (SDEI) ignores DAIF, but has its own entry point.
 	.balign 2048
 label native_vectors
 	by_level resume_at_x28
