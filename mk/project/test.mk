@@ -36,6 +36,7 @@ $(RESULTS)/cli-asan/%.tap: ; $(call run_bats,build/asan,cli)
 $(RESULTS)/cli-aarch64/%.tap: ; $(call run_bats,build/aarch64,cli)
 $(RESULTS)/slow/%.tap: ; $(call run_bats,build,slow)
 $(RESULTS)/guest/%.tap: ; $(call run_bats,build,guest)
+$(RESULTS)/gem5/%.tap: ; $(call run_bats,build,gem5)
 
 # The longest tiers start first, so that the cores finish together.
 TIERS ?= guest slow aarch64 asan quick
@@ -53,6 +54,15 @@ test: | build/setup/test ## run every test; TIERS="guest slow aarch64 asan quick
 
 test-quick: ## run the unit and command tests of the plain build
 	$(Q)$(MAKE) test TIERS=quick
+
+.PHONY: test-gem5
+test-gem5: all baremetal | build/setup/test ## run the harness on the gem5 binary GEM5=PATH
+	@[ -f '$(GEM5)' ] && [ -x '$(GEM5)' ] || \
+		{ echo 'GEM5= must name a gem5 binary: see docs/gem5.md' >&2; exit 2; }
+	$(Q)rm -rf $(RESULTS)
+	$(Q)GEM5="$$(realpath '$(GEM5)')" TEST_SECONDS=14400 \
+		$(MAKE) -j$(JOBS) $(call results,gem5,tests/gem5/*.bats)
+	$(Q)grep -h '^# figure' $(RESULTS)/gem5/*.tap; tools/test-summary.sh $(RESULTS)
 
 # One at a time, so that they do not disturb each other.
 .PHONY: bench

@@ -122,3 +122,9 @@ load runner
 	run -2 --separate-stderr assay replay "${flags[@]}" --json
 	holds '[.results[].result] == ["error", "violation"] and (.results[1].finding | contains("\nok 9"))'
 }
+
+@test "a finding from gem5 replays on the simulator, at another address" {
+	run -0 --separate-stderr assay replay "$SAMPLES/gem5" --set executor=sim --json
+	jq -e --slurpfile was "$SAMPLES"/gem5/*/finding.json \
+		'$was[0].cpu.platform == "gem5" and .results[0].base != $was[0].base' <<< "$output"
+}

@@ -1,6 +1,7 @@
 # Checks the tables of README.md, for the tests and the benchmarks. The caller provides `assay`, and
 # a current folder to write in.
 LITMUS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+ON_CORE=(--set executor=sim --set executor_cpu_profile=core.yaml)
 
 # core SPECULATION KIB WAYS REPLACEMENT PREFETCHER NOISE [KEY: VALUE]...: writes core.yaml.
 core() {
@@ -14,14 +15,13 @@ litmus_rows() {
 		sed 's/^| //; s/[ |]*$//'
 }
 
-# expect VERDICT PROGRAM CLAUSES [OPTION]...: one test case on core.yaml gives the verdict, V or -.
+# expect VERDICT PROGRAM CLAUSES [OPTION]...: one test case on ON_CORE gives the verdict, V or -.
 expect() {
 	local status=0 wanted=0 output
 	[ "$1" = - ] || wanted=1
 	rm -rf campaign
 	output=$(assay fuzz -t "$LITMUS/$2" -n 1 --seed 1 -w campaign --save-violations false \
-		--set executor=sim --set executor_cpu_profile=core.yaml \
-		--set "contract_execution_clause=[$3]" "${@:4}" 2>&1) || status=$?
+		"${ON_CORE[@]}" --set "contract_execution_clause=[$3]" "${@:4}" 2>&1) || status=$?
 	[ "$status" = "$wanted" ] && return
 	printf '%s under [%s] with %s: exit %s, not %s\n%s\n' "$2" "$3" "${*:4}" "$status" "$wanted" \
 		"$output"

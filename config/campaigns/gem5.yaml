@@ -1,0 +1,7 @@
+# The default programs on gem5's out-of-order core. Run it in the checkout, with gem5.opt in PATH.
+contract_observation_clause: ct
+contract_execution_clause: [seq]
+executor_mode: F+R
+executor: remote
+executor_command: [executor/baremetal/gem5/run.sh, gem5.opt, --cpu, o3]
+executor_timeout: 600
