@@ -192,11 +192,13 @@ static bool significant(const struct bout *bout, uint32_t line, double log_evide
 static bool fight(struct bout *bout, const struct effort *effort, struct duel_result *result,
 		  struct error *error)
 {
+	const uint32_t tested_lines = SANDBOX_LINES;
+
 	for (uint32_t look = next_look(effort, 0);;) {
 		// Small steps end a strong leak's duel early; later they only cost round trips.
 		if (!run_step(bout, bout->attempts < 2 * MIN_TRIALS ? 2 : MAX_STEP, error))
 			return false;
-		if (significant(bout, bout->line, log(SANDBOX_LINES / FALSE_ALARM))) {
+		if (significant(bout, bout->line, log(tested_lines / FALSE_ALARM))) {
 			result->outcome = DUEL_DIFFERENT;
 			return true;
 		}

@@ -74,8 +74,8 @@ static bool run_pass(struct screen *screen, uint32_t warmups, struct error *erro
 	for (uint32_t row = 0; row < plan->rows; row++)
 		for (uint32_t column = 0; column < plan->columns; column++)
 			order[warmups + place(screen, row, column)] = cell(plan, row, column);
-	for (uint32_t i = 0; i < warmups; i++)
-		order[warmups - 1 - i] = order[warmups + cells - 1 - i % cells] | RUN_UNPROBED;
+	for (uint32_t i = warmups; i-- > 0;)
+		order[i] = order[i + cells] | RUN_UNPROBED;
 	struct batch batch = {
 		.program = test_case->program,
 		.inputs = inputs,

@@ -21,9 +21,10 @@ study() {
 		{ time "$assay" minimize --json "$finding" -o "small-$mechanism-$seed" 2> /dev/null |
 			jq .instructions >> "$mechanism.sizes"; } 2>> "$mechanism.seconds"
 		for folder in "$finding" "small-$mechanism-$seed"; do
-			"$assay" replay "$folder" > /dev/null 2>&1 &&
-				"$assay" explain --json "$folder" | jq -e ".explained_by == [\"$clause\"]" > /dev/null ||
+			if ! "$assay" replay "$folder" > /dev/null 2>&1 ||
+				! "$assay" explain --json "$folder" | jq -e ".explained_by == [\"$clause\"]" > /dev/null; then
 				echo "$folder does not violate, or is not explained by $clause" | tee -a wrong >&2
+			fi
 		done
 	done
 	echo "$mechanism: $findings findings; median $(median < "$mechanism.sizes") instructions," \

@@ -121,7 +121,7 @@ static int take_radix(const char **digits)
 bool scalar_integer(struct document *document, const struct key *key, const yaml_node_t *node,
 		    uint64_t *value)
 {
-	char buffer[NUMBER_BYTES];
+	char buffer[NUMBER_BYTES] = "";
 	const char *text;
 	char *end;
 

@@ -49,6 +49,22 @@ $(GUEST)/%/module/assay.ko: $(MODULE_SOURCES) $(wildcard tests/guest/witness/*) 
 lint-module: $(GUEST)/6.1/module/assay.ko | build/setup/lint
 	$(call kbuild,$(GUEST)/6.1/build,tests/guest/witness/Kbuild,$(GUEST_KBUILD) C=2 CF=-Wsparse-error,$(<D))
 
+# The kernel fixes its callbacks' parameters, so some go unused.
+KERNEL_TIDY := $(patsubst %.c,build/tidy/%.ok,$(filter-out %/client.c %.mod.c, \
+	$(wildcard executor/kernel/*.c tests/guest/witness/*.c)))
+$(KERNEL_TIDY): | $(GUEST)/6.1/fetched
+$(KERNEL_TIDY): TIDY_UNLESS := $(GUEST)/6.1/absent
+$(KERNEL_TIDY): TIDY_EXCEPT := misc-unused-parameters
+$(KERNEL_TIDY): TIDY_FLAGS = --target=aarch64-linux-gnu -std=gnu11 -nostdinc -I. -D__KERNEL__ -DMODULE \
+	-DKBUILD_MODNAME='"assay"' -DKASAN_SHADOW_SCALE_SHIFT= -DCC_USING_PATCHABLE_FUNCTION_ENTRY \
+	$$(printf -- '-isystem %s ' $(GUEST)/6.1/root/usr/src/*/arch/arm64/include \
+	$(GUEST)/6.1/root/usr/src/*/include $(GUEST)/6.1/build/arch/arm64/include/generated \
+	$(GUEST)/6.1/root/usr/src/*/arch/arm64/include/uapi $(GUEST)/6.1/root/usr/src/*/include/uapi \
+	$(GUEST)/6.1/build/arch/arm64/include/generated/uapi $(GUEST)/6.1/build/include/generated/uapi) \
+	-include linux/kconfig.h -include linux/compiler_types.h
+build/tidy/executor/user/arm64/%.ok build/tidy/tests/guest/checks/%.ok: \
+	TIDY_FLAGS = $(STANDARD) --target=aarch64-linux-gnu
+
 MUTANT_OBJECTS := $(OUT)/tests/unit/mutant.o $(OUT)/tests/unit/isa_sample.o
 CHECK_SOURCES := $(wildcard tests/guest/checks/*.c)
 -include $(wildcard $(OUT)/tests/guest/checks/*.d)

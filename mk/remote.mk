@@ -55,6 +55,8 @@ build/setup/baremetal: | build/setup/build
 
 build/tidy/executor/baremetal/%.ok: TIDY_FLAGS = -std=gnu11 -I. --target=aarch64-linux-gnu \
 	-ffreestanding
+# The C library's own names for these parameters are reserved.
+build/tidy/executor/baremetal/string.ok: TIDY_EXCEPT := readability-inconsistent-declaration-parameter-name
 
 -include $(wildcard $(IMAGE_OBJECTS:.o=.d) $(IMAGE)/executor/baremetal/boards/*.d \
 	$(OUT)/executor/remote/agent/*.d)

@@ -97,6 +97,9 @@ uint64_t path_fork_bypasses(struct model *model, const struct path *path, uint32
 void path_cover(struct model *model, const struct path *path, uint32_t word, uint32_t length)
 {
 	struct coverage *coverage = model->request->coverage;
+
+	if (!coverage)
+		return;
 	uint64_t *forms = path->depth ? coverage->speculative : coverage->architectural;
 
 	for (struct op *op = &model->ops[word]; op < &model->ops[word + length]; op++) {

@@ -54,8 +54,8 @@ void stretches_find(struct model *model)
 		op->next_live = dead ? op[1].next_live : word;
 		op->stretch_end = op->action == ACTION_COMPUTE ? op[1].stretch_end : word;
 	}
-	for (uint16_t word = 0; word <= model->count; word++) {
+	for (uint32_t word = 0; word <= model->count; word++) {
 		ops[word].last_live = last_live;
-		last_live = ops[word].next_live == word ? word + 1 : last_live;
+		last_live = ops[word].next_live == word ? (uint16_t)(word + 1) : last_live;
 	}
 }

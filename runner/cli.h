@@ -18,6 +18,7 @@ enum cli_kind {
 	CLI_FILES,  // one path or more, up to the next option
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables fill it in this order
 struct cli_option {
 	const char *name; // the long name, with no dashes
 	char letter;	  // or 0

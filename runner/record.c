@@ -281,5 +281,5 @@ bool record_save(const char *path, json_t *object, struct error *error)
 
 uint64_t record_checksum(const void *data, size_t size)
 {
-	return XXH64(data, size, 0);
+	return XXH64(data ? data : "", size, 0);
 }

@@ -6,8 +6,8 @@
 #define PMU_VERSION_NOT_STANDARD 15 // a vendor's own design
 
 #define for_each_counter(counter, set)                                                             \
-	for (uint32_t counter = 0; counter <= PMU_CYCLE_COUNTER; counter++)                        \
-		if ((set) >> counter & 1)
+	for (uint32_t counter = 0; (counter) <= PMU_CYCLE_COUNTER; (counter)++)                    \
+		if ((set) >> (counter)&1)
 
 uint64_t pmu_read(struct pmu *pmu, uint32_t reg)
 {

@@ -4,8 +4,10 @@
 // are free. perf itself parks any other event that has to make room.
 #include <linux/ktime.h>
 #include <linux/perf_event.h>
+#ifndef __CHECKER__ // sparse lacks __has_include
 #if __has_include(<linux/perf/arm_pmuv3.h>)
 #include <linux/perf/arm_pmuv3.h>
+#endif
 #endif
 
 #include "executor/kernel/module.h"
@@ -45,7 +47,7 @@ static int reserve_one(struct counters *counters, unsigned int cpu, uint64_t eve
 	struct perf_event *event = ERR_PTR(-ENOMEM);
 
 	if (!assay_step_fails())
-		event = perf_event_create_kernel_counter(&attributes, cpu, NULL, on_overflow,
+		event = perf_event_create_kernel_counter(&attributes, (int)cpu, NULL, on_overflow,
 							 counters);
 	if (IS_ERR(event))
 		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : -EBUSY;

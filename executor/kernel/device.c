@@ -37,7 +37,7 @@ static int attach(struct client *client, struct assay_attach __user *user)
 		return -EISCONN;
 	session = session_create(cpu);
 	if (IS_ERR(session))
-		return PTR_ERR(session);
+		return (int)PTR_ERR(session);
 	if (copy_to_user(&user->machine, &session->host.machine, sizeof(user->machine))) {
 		session_destroy(session);
 		return -EFAULT;

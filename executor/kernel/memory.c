@@ -28,7 +28,7 @@ static int block_allocate(struct block *block, unsigned int cpu, size_t bytes)
 
 	block->order = get_order(max_t(size_t, bytes, CORE_WAY_BYTES));
 	if (!assay_step_fails())
-		block->pages = alloc_pages_node(cpu_to_node(cpu), flags, block->order);
+		block->pages = alloc_pages_node(cpu_to_node((int)cpu), flags, block->order);
 	return block->pages ? 0 : -ENOMEM;
 }
 

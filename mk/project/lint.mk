@@ -15,12 +15,14 @@ lint-shell: | build/setup/lint
 
 lint-tidy: $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-# A file that is not built for this host sets TIDY_FLAGS on its own stamp.
+# A file that is not built for this host sets TIDY_FLAGS on its own stamp, and TIDY_EXCEPT for checks
+# that cannot apply to it. If the file TIDY_UNLESS exists, it says why this one cannot be checked.
 build/tidy/%.ok: %.c .clang-tidy | build/setup/lint $(GENERATED_HEADERS)
 	$(call say,TIDY,$<)
 	$(Q)mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(or $(TIDY_FLAGS),$(STANDARD) -Ibuild) -Xclang -analyzer-config \
-		-Xclang max-nodes=30000 > $@.log 2>&1 || { cat $@.log; exit 1; }
+	$(Q)$(if $(TIDY_UNLESS),cat $(TIDY_UNLESS) 2> /dev/null ||) \
+		clang-tidy --quiet $(TIDY_EXCEPT:%=--checks=-%) $< -- $(or $(TIDY_FLAGS),$(STANDARD) -Ibuild) \
+		-Xclang -analyzer-config -Xclang max-nodes=30000 > $@.log 2>&1 || { cat $@.log; exit 1; }
 	$(Q)touch $@
 
 format: | build/setup/lint ## reformat the C files

@@ -56,6 +56,7 @@ static bool replay_all(const struct cli *cli, const struct path_list *found, str
 {
 	const bool tap = cli->values[TAP].given;
 
+	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the list is never empty
 	suite->cases = calloc(found->count, sizeof(*suite->cases));
 	if (!suite->cases)
 		return fail_memory(error);

@@ -1,4 +1,5 @@
 # `stat`, `doctor`, and what a broken harness does to a campaign, on the simulator.
+# shellcheck disable=SC2154 # bats sets $stderr
 load common
 load runner
 

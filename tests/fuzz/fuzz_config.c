@@ -42,7 +42,8 @@ static void check(const char *path, enum config_origin origin, const char *assig
 	const struct bytes second = resolve("written.yaml", CONFIG_USER, NULL, &error);
 
 	fuzz_require(second.data, "a written config does not load: %s", error.message);
-	fuzz_require(strcmp(first.data, second.data) == 0, "a written config reads differently");
+	fuzz_require(second.data && strcmp(first.data, second.data) == 0,
+		     "a written config reads differently");
 	free(first.data);
 	free(second.data);
 }

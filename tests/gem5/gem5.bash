@@ -1,8 +1,8 @@
 # Loaded by the tests on gem5. GEM5 is the binary.
+# shellcheck disable=SC2034,SC2154 # the tests read its variables, and bats sets $output
 load ../cli/remote
 
 # The store-set predictor forgets every 500 accesses, which is within each run.
-# shellcheck disable=SC2034
 FORGETFUL=(-P system.cpu.store_set_clear_period=500)
 
 # on_gem5 CPU [OPTION OF system.py]...: sets ON_CORE to the flags that reach that core.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The bare-metal image in QEMU.
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load ../cli/common
 load ../cli/remote
@@ -20,7 +21,7 @@ agrees_on() {
 }
 
 refuses_to_fuzz() {
-	run -3 assay fuzz "${REMOTE[@]}" -n 1 "$@"
+	run -3 assay fuzz "${REMOTE[@]}" -n 1
 	[[ $output == *"cache"* && $output != *agent* ]]
 }
 

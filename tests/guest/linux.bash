@@ -1,5 +1,6 @@
 # Keeps Linux guests running for the tests of one file, and runs commands in them.
 # GUESTS names those that are up, and GUEST the one that `guest` speaks to.
+# shellcheck disable=SC2154 # bats sets $output and $status
 
 KERNELS=$ROOT/build/guest
 ICOUNT=(-icount shift=0)

@@ -1,4 +1,5 @@
 # The module and the user executor in guests under -icount, where every count is exact.
+# shellcheck disable=SC2317 # in_guests calls the tests' own functions
 load ../cli/common
 load linux
 

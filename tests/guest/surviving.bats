@@ -1,4 +1,5 @@
 # The module and the user executor at length and under ill treatment, in guests with two cores.
+# shellcheck disable=SC2317 # in_guests calls the tests' own functions
 load ../cli/common
 load linux
 

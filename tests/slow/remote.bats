@@ -14,18 +14,18 @@ teardown() {
 # Runs the campaign whole, and then over a link that turns into the given shell command after four
 # fifths of the agent's bytes. The run must end with `message`, and --resume must complete it.
 fails_late() {
-	local agent="${AGENT[*]@Q} --executor sim" message=$2
-	through bash -c "if [ -e cut ]; then exec < <(exec $agent); stdbuf -o0 head -c \$(< cut); $1; \
-		else $agent | tee answers; fi"
+	local simulator="${AGENT[*]@Q} --executor sim" message=$2
+	through bash -c "if [ -e limit ]; then exec < <(exec $simulator); stdbuf -o0 head -c \$(< limit); $1; \
+		else $simulator | tee answers; fi"
 	REMOTE+=(--set "executor_timeout=${3:-60}")
 	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w whole
-	echo $(($(wc -c < answers) * 4 / 5)) > cut
+	echo $(($(wc -c < answers) * 4 / 5)) > limit
 	run -3 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w broken
 	[[ $output == *"$message"* ]]
 	# Findings were kept, and each is one that the whole campaign has.
 	findings_of broken > kept
 	run -1 grep -vxFf <(findings_of whole) kept
-	rm cut
+	rm limit
 	run -1 assay fuzz "${REMOTE[@]}" "${CAMPAIGN[@]}" -w broken --resume
 	[ "$(findings_of broken)" = "$(findings_of whole)" ]
 }

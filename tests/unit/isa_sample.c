@@ -12,10 +12,8 @@ static uint32_t sample_word(struct rng *rng, const struct isa_form *form)
 	const uint32_t style = rng_below(rng, 8);
 
 	// Sparse and dense words reach the ends of each field; few registers make operands overlap.
-	if (style == 0)
-		word &= (uint32_t)(rng_next(rng) & rng_next(rng));
-	if (style == 1)
-		word |= (uint32_t)(rng_next(rng) | rng_next(rng));
+	for (uint32_t i = 0; style < 2 && i < 2; i++)
+		word = style ? word | (uint32_t)rng_next(rng) : word & (uint32_t)rng_next(rng);
 	for (uint32_t i = 0; style < 4 && i < ISA_MAX_OPERANDS && form->operands[i].role; i++) {
 		word &= ~(31U << form->operands[i].lsb);
 		word |= crowded[rng_below(rng, COUNT_OF(crowded))] << form->operands[i].lsb;

@@ -179,7 +179,8 @@ static bool page_faults(const struct run *run, const struct state *state, const 
 static uint32_t run_access(struct run *run, struct state *state, const struct insn *insn,
 			   uint32_t word, uint32_t below, bool poisoned)
 {
-	const int64_t offset = isa_address(insn, &state->cpu) - run->environment->placement.base;
+	const int64_t offset =
+		(int64_t)(isa_address(insn, &state->cpu) - run->environment->placement.base);
 	const bool misaligned = (insn->access & ISA_ALIGNED) && offset % insn->size;
 	const bool faults = misaligned || page_faults(run, state, insn, offset);
 	struct store store = {offset, insn->size, state->time, word, {0}};

@@ -49,7 +49,8 @@ bool executor_check(struct executor *cpu, struct error *error)
 	return !cpu->dead;
 }
 
-static void measure(struct executor *cpu, const struct input *input, uint32_t slot, struct sample *sample)
+static void measure(struct executor *cpu, const struct input *input, uint32_t slot,
+		    struct sample *sample)
 {
 	*sample = (struct sample){.flags = cpu->dropping ? SAMPLE_DROPPED : 0};
 	sample->lines[input->x[0] / SANDBOX_LINE % 64] = !cpu->dead;
@@ -61,11 +62,14 @@ static void measure(struct executor *cpu, const struct input *input, uint32_t sl
 	sample->lines[rng_below(&cpu->rng, SANDBOX_LINES)] |= rng_chance(&cpu->rng, cpu->noise);
 }
 
-static bool finish(struct executor *cpu, const struct input *input, struct final_state *final, struct error *error)
+static bool finish(struct executor *cpu, const struct input *input, struct final_state *final,
+		   struct error *error)
 {
 	const struct contract sequential = {.window = 1};
 	struct trace trace;
-	const bool ok = model_trace(cpu->model, input, &(struct trace_request){&sequential, .final = final}, &trace, error);
+	const bool ok =
+		model_trace(cpu->model, input, &(struct trace_request){&sequential, .final = final},
+			    &trace, error);
 
 	final->x[1] += cpu->miscomputing;
 	return ok;
@@ -87,27 +91,31 @@ bool executor_run(struct executor *cpu, const struct batch *batch, struct error 
 	return true;
 }
 
-void executor_footprint(const struct executor *cpu, const struct sample *sample, struct footprint *footprint)
+void executor_footprint(const struct executor *executor, const struct sample *sample,
+			struct footprint *footprint)
 {
-	(void)cpu;
+	(void)executor;
 	for (uint32_t line = 0; line < SANDBOX_LINES; line++)
 		footprint->lines[line] = (uint8_t)sample->lines[line];
 }
 
-const struct machine *executor_machine(const struct executor *cpu)
+const struct machine *executor_machine(const struct executor *executor)
 {
-	return &cpu->machine;
+	return &executor->machine;
 }
 
-const struct channel *executor_channel(const struct executor *cpu)
+const struct channel *executor_channel(const struct executor *executor)
 {
-	return &cpu->channel;
+	return &executor->channel;
 }
 
 static struct analyzer *open_on(struct executor *cpu, uint32_t passes)
 {
 	const struct analyzer_options options = {
-		.contract = {.observation = OBSERVE_CT, .min_nesting = 1, .max_nesting = 30, .window = 250},
+		.contract = {.observation = OBSERVE_CT,
+			     .min_nesting = 1,
+			     .max_nesting = 30,
+			     .window = 250},
 		.inputs = {.entropy_bits = 31},
 		.inputs_per_class = 2,
 		.warmups = 5,
@@ -132,7 +140,8 @@ static void close_all(struct analyzer *analyzer, struct executor *cpu)
 }
 
 // Runs test cases, and returns how many had the verdict `kind`. `last` is the last such verdict.
-static uint32_t count_verdicts(struct executor *cpu, uint32_t passes, uint32_t cases, enum verdict_kind kind, struct verdict *last)
+static uint32_t count_verdicts(struct executor *cpu, uint32_t passes, uint32_t cases,
+			       enum verdict_kind kind, struct verdict *last)
 {
 	struct analyzer *analyzer = open_on(cpu, passes);
 	struct test_case test_case;
@@ -141,7 +150,9 @@ static uint32_t count_verdicts(struct executor *cpu, uint32_t passes, uint32_t c
 	uint32_t count = 0;
 
 	for (uint32_t seed = 0; seed < cases; seed++) {
-		ck_assert_ok(analyzer_fuzz(analyzer, &program, INPUTS, seed, &test_case, &verdict, &error), error);
+		ck_assert_ok(analyzer_fuzz(analyzer, &program, INPUTS, seed, &test_case, &verdict,
+					   &error),
+			     error);
 		count += verdict.kind == kind;
 		if (verdict.kind == kind && last)
 			*last = verdict;
@@ -154,7 +165,9 @@ START_TEST(a_leak_is_found_with_its_line_and_statistics)
 {
 	struct verdict verdict;
 
-	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .noise = 0.3}, 2, 5, VERDICT_VIOLATION, &verdict), 5);
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .noise = 0.3}, 2, 5,
+					 VERDICT_VIOLATION, &verdict),
+			  5);
 	ck_assert_uint_eq(verdict.evidence.line & ~1U, SECRET_LINE);
 	ck_assert_uint_eq(line_set_count(&verdict.evidence.lines), 2);
 	ck_assert_double_gt(verdict.evidence.effect, 0.9);
@@ -174,13 +187,17 @@ END_TEST
 
 START_TEST(state_left_by_other_inputs_is_no_leak)
 {
-	ck_assert_uint_eq(count_verdicts(&(struct executor){.leftover = true}, 2, 10, VERDICT_CLEAN, NULL), 10);
+	ck_assert_uint_eq(
+		count_verdicts(&(struct executor){.leftover = true}, 2, 10, VERDICT_CLEAN, NULL),
+		10);
 }
 END_TEST
 
 START_TEST(a_difference_between_slots_is_no_leak)
 {
-	ck_assert_uint_eq(count_verdicts(&(struct executor){.by_slot = true}, 2, 10, VERDICT_VIOLATION, NULL), 0);
+	ck_assert_uint_eq(
+		count_verdicts(&(struct executor){.by_slot = true}, 2, 10, VERDICT_VIOLATION, NULL),
+		0);
 }
 END_TEST
 
@@ -196,8 +213,10 @@ END_TEST
 
 START_TEST(more_screening_passes_find_a_weak_leak)
 {
-	const uint32_t hasty = count_verdicts(&(struct executor){.leak = 0.1}, 2, 20, VERDICT_VIOLATION, NULL);
-	const uint32_t patient = count_verdicts(&(struct executor){.leak = 0.1}, 20, 20, VERDICT_VIOLATION, NULL);
+	const uint32_t hasty =
+		count_verdicts(&(struct executor){.leak = 0.1}, 2, 20, VERDICT_VIOLATION, NULL);
+	const uint32_t patient =
+		count_verdicts(&(struct executor){.leak = 0.1}, 20, 20, VERDICT_VIOLATION, NULL);
 
 	ck_assert_uint_lt(hasty, 10);
 	ck_assert_uint_eq(patient, 20);
@@ -211,7 +230,9 @@ START_TEST(confirmation_finds_a_leak_in_a_tenth_of_the_runs)
 	struct analyzer *analyzer = open_on(&cpu, 2);
 	static const struct input inputs[2] = {{.x[2] = 0}, {.x[2] = 0x100}};
 	const struct trace traces[2] = {0};
-	struct duel duel = {.test_case = &(struct test_case){&program, inputs, .input_count = 2}, .traces = traces, .pair = {0, 1}};
+	struct duel duel = {.test_case = &(struct test_case){&program, inputs, .input_count = 2},
+			    .traces = traces,
+			    .pair = {0, 1}};
 	struct duel_result result;
 	struct error error;
 	uint32_t confirmed = 0;
@@ -243,7 +264,9 @@ END_TEST
 
 START_TEST(disturbed_samples_are_never_clean)
 {
-	ck_assert_uint_eq(count_verdicts(&(struct executor){.dropping = true}, 2, 3, VERDICT_INCONCLUSIVE, NULL), 3);
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.dropping = true}, 2, 3,
+					 VERDICT_INCONCLUSIVE, NULL),
+			  3);
 }
 END_TEST
 
@@ -251,7 +274,9 @@ START_TEST(a_wrong_result_is_a_mismatch_and_no_violation)
 {
 	struct verdict verdict;
 
-	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .miscomputing = true}, 2, 3, VERDICT_MISMATCH, &verdict), 3);
+	ck_assert_uint_eq(count_verdicts(&(struct executor){.leak = 1, .miscomputing = true}, 2, 3,
+					 VERDICT_MISMATCH, &verdict),
+			  3);
 	ck_assert_ptr_nonnull(strstr(verdict.reason, "x1 is"));
 }
 END_TEST

@@ -241,7 +241,7 @@ START_TEST(firmware_hides_store_bypass_only_from_a_kernel_without_ssbs)
 	struct machine machine = {.host = HOST_KERNEL, .mitigations = "store bypass: Vulnerable"};
 
 	ck_assert(!machine_hides_store_bypass(&machine));
-	snprintf(machine.mitigations, sizeof(machine.mitigations), "store bypass: Mitigation: SSB");
+	strcpy(machine.mitigations, "store bypass: Mitigation: SSB");
 	ck_assert(machine_hides_store_bypass(&machine));
 	machine.features = ISA_FEAT_SSBS;
 	ck_assert(!machine_hides_store_bypass(&machine));

@@ -25,7 +25,9 @@ START_TEST(a_fair_coin_gains_no_evidence_on_average)
 {
 	for (uint32_t a = 0; a < 60; a += 7)
 		for (uint32_t b = 0; b < 60; b += 5)
-			ck_assert_double_eq_tol((evidence(a + 1, b) + evidence(a, b + 1)) / 2 / evidence(a, b), 1, 1e-9);
+			ck_assert_double_eq_tol((evidence(a + 1, b) + evidence(a, b + 1)) / 2 /
+							evidence(a, b),
+						1, 1e-9);
 }
 END_TEST
 
