@@ -17,7 +17,7 @@ lint-tidy: $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # A file that is not built for this host sets TIDY_FLAGS on its own stamp, and TIDY_EXCEPT for checks
 # that cannot apply to it. If the file TIDY_UNLESS exists, it says why this one cannot be checked.
-build/tidy/%.ok: %.c .clang-tidy | build/setup/lint $(GENERATED_HEADERS)
+build/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | build/setup/lint $(GENERATED_HEADERS)
 	$(call say,TIDY,$<)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(if $(TIDY_UNLESS),cat $(TIDY_UNLESS) 2> /dev/null ||) \

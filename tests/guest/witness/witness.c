@@ -74,7 +74,7 @@ static uint64_t swap_mdcr(uint64_t value)
 static enum hrtimer_restart on_tick(struct hrtimer *expired)
 {
 	longest_wait = max_t(uint64_t, longest_wait, ktime_get() - hrtimer_get_expires(expired));
-	hrtimer_forward_now(expired, period);
+	hrtimer_forward_now(expired, ns_to_ktime(period));
 	return HRTIMER_RESTART;
 }
 
@@ -84,7 +84,7 @@ static uint64_t tick(uint64_t nanoseconds)
 	period = nanoseconds;
 	if (period) {
 		longest_wait = 0;
-		hrtimer_start(&timer, period, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_start(&timer, ns_to_ktime(period), HRTIMER_MODE_REL_PINNED_HARD);
 	}
 	return longest_wait;
 }
