@@ -49,8 +49,6 @@ const struct key profile_keys[] = {
 	 .help = "The size of the branch predictor, a power of two."},
 	{"history_bits", &type_integer, FIELD(history_bits), .max = SIM_MAX_HISTORY_BITS,
 	 .help = "How many earlier branches take part in a prediction."},
-	{"own_history_bits", &type_integer, FIELD(own_history_bits), .max = SIM_MAX_HISTORY_BITS,
-	 .help = "How many of a branch's own earlier outcomes do, as in gem5's predictor."},
 	{"window", &type_integer, FIELD(window), .min = SIM_MIN_WINDOW, .max = SIM_MAX_WINDOW,
 	 .help = "The instructions in flight."},
 	{"counters", &type_integer, FIELD(counters), .max = SIM_MAX_COUNTERS,
@@ -59,5 +57,8 @@ const struct key profile_keys[] = {
 	 .help = "Whether a division's time depends on its operands while PSTATE.DIT is clear."},
 	{"midr", &type_integer, FIELD(midr), .max = UINT32_MAX, .flags = KEY_HEX,
 	 .help = "The value of MIDR_EL1."},
+	{"own_history_bits", &type_integer, FIELD(own_history_bits), .max = SIM_MAX_HISTORY_BITS,
+	 .help = "How many of a branch's own earlier outcomes take part in a prediction."},
+	// A new key goes last, so that campaigns stored without it still resume.
 	{0},
 };

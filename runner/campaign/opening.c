@@ -94,6 +94,16 @@ static const char *line_with_key(const json_t *lines, const char *line)
 	return NULL;
 }
 
+// A later release may add members at the end of a map.
+static bool same_line(const char *was, const char *now)
+{
+	const size_t length = strlen(was);
+
+	return strcmp(was, now) == 0 ||
+	       (length && was[length - 1] == '}' && strncmp(was, now, length - 1) == 0 &&
+		now[length - 1] == ',');
+}
+
 // Keys that a later release has added do not count as a change.
 static bool same_config(const json_t *old, const json_t *lines, struct error *error)
 {
@@ -101,7 +111,7 @@ static bool same_config(const json_t *old, const json_t *lines, struct error *er
 		const char *was = json_string_value(json_array_get(old, i));
 		const char *now = line_with_key(lines, was);
 
-		if (!now || strcmp(was, now) != 0)
+		if (!now || !same_line(was, now))
 			return fail(error, STATUS_BAD_INPUT,
 				    "the config has changed: it had `%.600s`, and now has `%.600s`",
 				    was, now ? now : "");
