@@ -23,6 +23,7 @@ struct inquiry {
 	struct analyzer *analyzer;
 	struct classes *classes;
 	struct verdict *verdict;
+	bool observed;	 // some order got past the observation filter
 	uint32_t deeper; // if not 0, a nesting that told apart a candidate pair of `classes`
 };
 
@@ -137,7 +138,7 @@ static bool search(struct inquiry *inquiry, struct error *error)
 
 	if (!screen_run(&screen, inquiry->verdict, error))
 		return false;
-	inquiry->analyzer->totals.filtered += screen.filtered;
+	inquiry->observed |= !screen.filtered;
 	while (screen.suspect_count && !settled(inquiry->verdict) && !inquiry->deeper) {
 		const struct duel duel =
 			duel_of(inquiry->classes, &screen.suspects[--screen.suspect_count]);
@@ -244,9 +245,9 @@ static bool fuzz_for_leaks(struct inquiry *inquiry, uint32_t orders, struct erro
 		return true;
 	if (analyzer->options.speculation_filter && !can_speculate(inquiry, &worthwhile, error))
 		return false;
-	analyzer->totals.filtered += !worthwhile;
 	if (worthwhile && !search_orders(inquiry, orders, error))
 		return false;
+	analyzer->totals.filtered += !inquiry->observed;
 	// Partners from a shallow trace differ in what deeper paths reveal, and that would hide a
 	// real leak in the same pair.
 	while (inquiry->deeper) {
