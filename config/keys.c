@@ -182,7 +182,8 @@ const struct key config_keys[] = {
 	{"instruction_categories", &type_choices, GENERATOR(categories), .vocabulary = &categories,
 	 .initial = "[general-arithmetic, general-barrier, general-bitwise, general-uncond_branch, "
 		    "general-cond_branch, general-comparison, general-condsel, general-dataxfer, "
-		    "general-misc]",
+		    "general-misc, general-atomic, simd-dataxfer, simd-integer, simd-float, "
+		    "simd-crypto]",
 	 .help = "The kinds of instruction to draw from, as far as the core has them."},
 	{"instruction_allowlist", &type_instructions, GENERATOR(allowed), .initial = "[]",
 	 .help = "Instructions to add, whatever their category and even if they are blocked."},

@@ -1,7 +1,18 @@
-# The default programs on gem5's out-of-order core. Run it in the checkout, with gem5.opt in PATH.
+# Random integer programs on gem5's out-of-order core. Run it in the checkout, with gem5.opt in PATH.
+# gem5 gets some of the other instructions wrong: see docs/gem5.md.
 contract_observation_clause: ct
 contract_execution_clause: [seq]
 executor_mode: F+R
 executor: remote
 executor_command: [executor/baremetal/gem5/run.sh, gem5.opt, --cpu, o3]
 executor_timeout: 600
+instruction_categories:
+  - general-arithmetic
+  - general-barrier
+  - general-bitwise
+  - general-uncond_branch
+  - general-cond_branch
+  - general-comparison
+  - general-condsel
+  - general-dataxfer
+  - general-misc

@@ -3,7 +3,7 @@
 load ../cli/common
 load gem5
 
-@test "the default programs violate seq, and keep cond and bpas" {
+@test "random integer programs violate seq, and keep cond and bpas" {
 	on_gem5 o3
 	for seed in 1 2 3 4 5; do
 		finds "gem5 seed $seed" cond,bpas -c gem5 --seed "$seed"
@@ -30,7 +30,8 @@ load gem5
 
 @test "20 on the out-of-order core give none under cond and bpas" {
 	on_gem5 o3 "${FORGETFUL[@]}"
-	run -0 --separate-stderr assay fuzz -c clean -n 20 -i 20 --seed 1 --json "${ON_CORE[@]}"
+	run -0 --separate-stderr assay fuzz -c gem5 -n 20 -i 20 --seed 1 --json \
+		--set 'contract_execution_clause=[cond, bpas]' "${ON_CORE[@]}"
 	jq -e '.test_cases == 20 and .inconclusive == 0' <<< "$output"
 }
 

@@ -69,7 +69,7 @@ median_cases() {
 @test "the timing campaign finds a divide that ends early, unless DIT is set" {
 	finds "$(profile with '' "$TIMING")" 200 -c timing
 	run -0 fuzz_on with.yaml dit -n 40 -c timing --set executor_dit=true
-	run -0 fuzz_on cortex-a76 without -n 40 -c timing
+	run -0 fuzz_on "$(profile without branch,store-bypass)" without -n 40 -c timing
 }
 
 @test "the clean campaign finds nothing on a core with branch prediction and store bypass" {

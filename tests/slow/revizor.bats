@@ -59,7 +59,8 @@ campaign() {
 }
 
 @test "the lists of instructions, registers and faults have their effects" {
-	(($(count '^ +udiv') > 0 && $(count '^ +fadd|\b[wx]9\b|^ +(brk|udf)') == 0))
+	(($(count '^ +udiv') > 0 && $(count '^ +(bl|br|ret)\b|\b[wx]9\b|^ +(brk|udf)') == 0))
+	(($(count '^ +fadd' program_size=200) > 0 && $(count '^ +fadd' program_size=200 instruction_blocklist=fadd) == 0))
 	(($(count '^ +(udiv|ld)' instruction_categories=general-bitwise) == 0))
 	(($(count '^ +udiv' instruction_blocklist=udiv) == 0))
 	(($(count '^ +[su]div' instruction_blocklist_append=udiv instruction_blocklist_append=sdiv) == 0))
@@ -104,7 +105,7 @@ campaign() {
 	(($(campaign measurements straight fuzzer=architectural) < plain))
 	(($(campaign measurements straight fuzzer=archdiff) > $(campaign measurements straight fuzzer=architectural)))
 	local noisy=executor_cpu_profile.line_noise=0.2
-	(($(campaign measurements straight $noisy executor_sample_sizes=500) > $(campaign measurements straight $noisy)))
+	(($(campaign measurements straight $noisy executor_sample_sizes=3000) > $(campaign measurements straight $noisy)))
 	(($(campaign violations store-bypass) == 1))
 	(($(campaign violations store-bypass executor_store_bypass=block) == 0))
 }
