@@ -10,17 +10,19 @@
 #define DOUBTFUL_WITNESSES 4
 #define FOCUSED_BLOCKS 3
 
+#define CONDITIONAL (1U << ISA_CAT_COND_BRANCH)
 #define JUMPS (1U << ISA_CAT_UNCOND_BRANCH)
 #define INDIRECT (1U << ISA_CAT_INDIRECT_BRANCH)
 #define CALLS (1U << ISA_CAT_CALL)
-#define BRANCHES (JUMPS | INDIRECT | CALLS | 1U << ISA_CAT_COND_BRANCH)
+#define BRANCHES (JUMPS | INDIRECT | CALLS | CONDITIONAL)
 
 // One mechanism hides another in a program that has both, so the kinds of program take turns.
 static const struct {
 	uint32_t categories; // beside the user's
 	bool focused;	     // no other branch, and no store
 } kinds[] = {
-	{0, false}, {JUMPS, true}, {INDIRECT, true}, {0, false}, {CALLS, true}, {BRANCHES, false},
+	{0, false}, {CONDITIONAL, true}, {JUMPS, true},	    {INDIRECT, true},
+	{0, false}, {CALLS, true},	 {BRANCHES, false},
 };
 
 struct survey {

@@ -4,7 +4,7 @@ load study
 survey() { assay survey --seed 1 -i 10 --set executor=sim --set executor_mode=F+R "$@"; }
 
 @test "survey writes the contract and a witness, and keeps an earlier survey" {
-	run -0 survey -n 30 -w out --set executor_cpu_profile="$(profile core branch)"
+	run -0 survey -n 12 -w out --set executor_cpu_profile="$(profile core branch)"
 	[[ $output == *"cond "*"FOUND: out/witnesses/cond"*"bpas "*"nothing in "* ]]
 	run -0 assay replay out/witnesses
 	run -0 assay fuzz -c out/contract.yaml -n 3 -i 10 -w check
