@@ -61,9 +61,9 @@ load runner
 	run -0 assay status "$SAMPLES/campaign-1" "$SAMPLES/merged-1" --json
 	holds -s 'map([.state, .test_cases, .violations]) == [["finished", 1, 1], ["merged", 4, 0]]'
 	cp -r "$SAMPLES/campaign-1" run
-	# The sample has categories of its own, and lacks a key of the profile.
-	run -1 --separate-stderr assay fuzz "${LEAKY[@]}" -w run --resume -n 2 --nonstop --json \
-		--set "$(jq -r '.config[] | select(test("^instruction_cat")) | sub(": "; "=")' run/campaign.json)"
+	# The sample's profile lacks a key that is newer.
+	jq -r '.config[]' run/campaign.json > stored.yaml
+	run -1 --separate-stderr assay fuzz -c stored.yaml "${LEAKY[@]}" -w run --resume -n 2 --nonstop --json
 	holds '.test_cases == 2'
 	run -0 assay merge run "$SAMPLES/merged-1" -o merged --json
 	holds -s 'map(.test_cases) | sort == [2, 4]'
