@@ -8,6 +8,7 @@
 #define PRUNE_PASSES 2	 // between two prunings
 #define PRUNE_ROUNDS 6	 // on a noisy channel, before any confirmation
 #define FRESH_PASSES 4	 // in new orders, where differences fade
+#define BURST_LINES 12	 // a pair that differs in more has met a burst of noise
 #define CHEAP_SUSPECTS 2 // so few are confirmed at once, however noisy the channel
 
 // One pair's differences so far.
@@ -150,7 +151,7 @@ static void add_to_tally(struct tally *tally, const struct line_set higher[2])
 	}
 }
 
-// Returns how many pairs differed.
+// Returns how many pairs differed, outside bursts of noise.
 static uint32_t tally_pass(const struct screen *screen, struct tally *tallies,
 			   struct health *health)
 {
@@ -164,7 +165,8 @@ static uint32_t tally_pass(const struct screen *screen, struct tally *tallies,
 			    !differs(screen, row, column, higher, health))
 				continue;
 			add_to_tally(&tallies[(row - 1) * plan->columns + column], higher);
-			differing++;
+			differing += line_set_count(&higher[0]) + line_set_count(&higher[1]) <=
+				     BURST_LINES;
 		}
 	}
 	return differing;
@@ -268,8 +270,7 @@ static bool follow_up(const struct screen *screen, struct suspect *suspect)
 bool screen_prune(struct screen *screen, struct error *error)
 {
 	// A leak that base screening can find shows about once in this many passes.
-	const uint32_t patience =
-		screen->analyzer->options.screening_passes + (screen->fading ? FRESH_PASSES : 0);
+	const uint32_t patience = screen->analyzer->options.screening_passes + screen->fading;
 	uint32_t kept = 0;
 
 	for (uint32_t pass = 0; pass < PRUNE_PASSES; pass++) {
