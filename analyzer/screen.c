@@ -7,7 +7,7 @@
 #define MIN_LOADS 16	 // fewer architectural loads than this do not prove a dead channel
 #define PRUNE_PASSES 2	 // between two prunings
 #define PRUNE_ROUNDS 6	 // on a noisy channel, before any confirmation
-#define FRESH_PASSES 4	 // in new orders, where differences fade
+#define FRESH_PASSES 3	 // more in new orders, where differences fade
 #define BURST_LINES 12	 // a pair that differs in more has met a burst of noise
 #define CHEAP_SUSPECTS 2 // so few are confirmed at once, however noisy the channel
 
@@ -183,18 +183,23 @@ static bool run_passes(struct screen *screen, struct tally *tallies, struct heal
 		       struct error *error)
 {
 	const struct analyzer_options *options = &screen->analyzer->options;
-	uint32_t wanted = options->screening_passes, first = 0;
+	uint32_t wanted = options->screening_passes, differing[3] = {0};
 
 	while (screen->passes < wanted && !screen->filtered) {
 		if (!run_pass(screen, screen->passes ? 0 : options->warmups, error))
 			return false;
-		const uint32_t differing = tally_pass(screen, tallies, health);
+		const uint32_t count = tally_pass(screen, tallies, health);
 
-		if (screen->passes == 1)
-			first = differing;
-		if (screen->passes == 2 && fades(first, differing)) {
+		if (screen->passes <= COUNT_OF(differing))
+			differing[screen->passes - 1] = count;
+		// The third pass tries a new order, and more follow if that brings the differences
+		// back.
+		if (screen->passes == 2 && fades(differing[0], differing[1])) {
 			screen->fading = true;
-			wanted += FRESH_PASSES;
+			wanted++;
+		} else if (screen->passes == 3 && screen->fading) {
+			screen->fading = fades(differing[2], differing[1]);
+			wanted += screen->fading ? FRESH_PASSES : 0;
 		}
 		screen->filtered = options->observation_filter && !health->surplus;
 	}
