@@ -54,27 +54,27 @@ static uint32_t place(const struct screen *screen, uint32_t row, uint32_t column
 	return row * screen->classes->plan.columns + screen->places[column];
 }
 
-// Runs every row once, after `warmups` runs from the end of the last row.
-static bool run_pass(struct screen *screen, uint32_t warmups, struct error *error)
+// Runs every row `passes` times, after `warmups` runs from the end of the last row.
+static bool run_batch(struct screen *screen, uint32_t warmups, uint32_t passes, struct error *error)
 {
 	struct analyzer *analyzer = screen->analyzer;
 	const struct test_case *test_case = &screen->classes->test_case;
 	const struct plan *plan = &screen->classes->plan;
-	const uint32_t cells = plan->rows * plan->columns;
+	const uint32_t cells = plan->rows * plan->columns, runs = warmups + passes * cells;
 	const struct input **inputs =
 		rig_reserve(&analyzer->pointers, test_case->input_count, sizeof(void *), error);
-	uint32_t *order = rig_reserve(&analyzer->order, warmups + cells, sizeof(*order), error);
-	struct sample *samples = rig_reserve(&analyzer->samples, cells, sizeof(*samples), error);
+	uint32_t *order = rig_reserve(&analyzer->order, runs, sizeof(*order), error);
+	struct sample *samples = rig_reserve(&analyzer->samples, runs, sizeof(*samples), error);
 
 	if (!inputs || !order || !samples)
 		return false;
 	for (uint32_t i = 0; i < test_case->input_count; i++)
 		inputs[i] = &test_case->inputs[i];
-	if (screen->fading)
-		shuffle_places(screen);
 	for (uint32_t row = 0; row < plan->rows; row++)
 		for (uint32_t column = 0; column < plan->columns; column++)
 			order[warmups + place(screen, row, column)] = cell(plan, row, column);
+	for (uint32_t i = warmups + cells; i < runs; i++)
+		order[i] = order[i - cells];
 	for (uint32_t i = warmups; i-- > 0;)
 		order[i] = order[i + cells] | RUN_UNPROBED;
 	struct batch batch = {
@@ -83,12 +83,30 @@ static bool run_pass(struct screen *screen, uint32_t warmups, struct error *erro
 		.seeds = test_case->seeds,
 		.input_count = test_case->input_count,
 		.order = order,
-		.run_count = warmups + cells,
+		.run_count = runs,
 		.samples = samples,
 	};
 
-	screen->passes++;
+	screen->samples = samples;
 	return rig_run(analyzer, &batch, error);
+}
+
+// Where another pass in the same order is sure to follow, both go in one batch: each batch costs a
+// round trip to the executor, and a copy of the inputs.
+static bool run_pass(struct screen *screen, uint32_t warmups, bool followed, struct error *error)
+{
+	const struct plan *plan = &screen->classes->plan;
+
+	screen->passes++;
+	if (screen->ahead) {
+		screen->ahead = false;
+		screen->samples += plan->rows * plan->columns;
+		return true;
+	}
+	if (screen->fading)
+		shuffle_places(screen);
+	screen->ahead = followed && !screen->fading;
+	return run_batch(screen, warmups, 1U + screen->ahead, error);
 }
 
 static void check_sample(const struct screen *screen, uint32_t input, const struct sample *sample,
@@ -119,7 +137,7 @@ static bool differs(const struct screen *screen, uint32_t row, uint32_t column,
 		    struct line_set higher[2], struct health *health)
 {
 	const struct plan *plan = &screen->classes->plan;
-	const struct sample *all = screen->analyzer->samples.data;
+	const struct sample *all = screen->samples;
 	const struct sample *const samples[2] = {&all[place(screen, 0, column)],
 						 &all[place(screen, row, column)]};
 	const bool dropped =
@@ -186,7 +204,9 @@ static bool run_passes(struct screen *screen, struct tally *tallies, struct heal
 	uint32_t wanted = options->screening_passes, differing[3] = {0};
 
 	while (screen->passes < wanted && !screen->filtered) {
-		if (!run_pass(screen, screen->passes ? 0 : options->warmups, error))
+		const bool followed = screen->passes + 1 < wanted && !options->observation_filter;
+
+		if (!run_pass(screen, screen->passes ? 0 : options->warmups, followed, error))
 			return false;
 		const uint32_t count = tally_pass(screen, tallies, health);
 
@@ -279,7 +299,8 @@ bool screen_prune(struct screen *screen, struct error *error)
 	uint32_t kept = 0;
 
 	for (uint32_t pass = 0; pass < PRUNE_PASSES; pass++) {
-		if (!run_pass(screen, pass ? 0 : screen->analyzer->options.warmups, error))
+		if (!run_pass(screen, pass ? 0 : screen->analyzer->options.warmups,
+			      pass + 1 < PRUNE_PASSES, error))
 			return false;
 		for (uint32_t i = 0; i < screen->suspect_count; i++)
 			screen->suspects[i].score += follow_up(screen, &screen->suspects[i]);

@@ -18,9 +18,11 @@ struct screen {
 	struct suspect *suspects; // the strongest last
 	uint32_t suspect_count;
 	uint32_t passes;
-	uint32_t *places; // of each column, in the last pass's order
-	bool fading;	  // the CPU learns an order, so each pass takes a new one
-	bool filtered;	  // the observation filter saw nothing but architectural accesses
+	bool ahead; // the last batch held two passes, and the second is still to be read
+	const struct sample *samples; // of the last pass
+	uint32_t *places;	      // of each column, in the last pass's order
+	bool fading;		      // the CPU learns an order, so each pass takes a new one
+	bool filtered; // the observation filter saw nothing but architectural accesses
 };
 
 // Sets the verdict only where the samples cannot be trusted.

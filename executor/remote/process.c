@@ -35,6 +35,9 @@ struct process {
 	enum outage outage;
 	size_t first, end; // the unread part of `buffer`
 	uint8_t buffer[2 * PROTOCOL_MAX_PAYLOAD];
+	// Frames wait here until we need an answer, so that a request wakes the command once.
+	size_t unsent_size;
+	uint8_t unsent[2 * PROTOCOL_MAX_PAYLOAD];
 };
 
 static int64_t now_ms(void)
@@ -70,9 +73,26 @@ static bool wait_ready(struct process *process, bool writing)
 	return !writing || ends[1].revents || set_outage(process, OUTAGE_CLOSED);
 }
 
+static bool flush(struct process *process)
+{
+	const size_t size = process->unsent_size;
+
+	process->unsent_size = 0;
+	for (size_t done = 0; done < size;) {
+		const ssize_t put =
+			write(process->to_command[WRITE_END], process->unsent + done, size - done);
+
+		if (put > 0)
+			done += (size_t)put;
+		else if (!wait_ready(process, true))
+			return false;
+	}
+	return true;
+}
+
 static bool refill(struct process *process)
 {
-	if (!wait_ready(process, false))
+	if (!flush(process) || !wait_ready(process, false))
 		return false;
 	const ssize_t got = read(process->from_command, process->buffer, sizeof(process->buffer));
 
@@ -104,15 +124,10 @@ static bool process_write(struct link *link, const void *data, size_t size)
 {
 	struct process *process = (struct process *)link;
 
-	for (size_t done = 0; done < size;) {
-		const ssize_t put = write(process->to_command[WRITE_END],
-					  (const uint8_t *)data + done, size - done);
-
-		if (put > 0)
-			done += (size_t)put;
-		else if (!wait_ready(process, true))
-			return false;
-	}
+	if (size > sizeof(process->unsent) - process->unsent_size && !flush(process))
+		return false;
+	memcpy(process->unsent + process->unsent_size, data, size);
+	process->unsent_size += size;
 	return true;
 }
 
@@ -165,6 +180,7 @@ static void process_close(struct host_link *link)
 {
 	struct process *process = (struct process *)link;
 
+	flush(process);
 	close(process->to_command[WRITE_END]);
 	if (!reap(process) && kill(process->pid, SIGTERM) == 0 && !reap(process) &&
 	    kill(process->pid, SIGKILL) == 0)
