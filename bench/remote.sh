@@ -1,8 +1,9 @@
 #!/bin/bash
 # Usage: remote.sh BUILD
-# What a local pipe to assay-agent costs, beside the same campaign on the built-in simulator. Times
-# are the least of several runs: on the wall clock, and as CPU time of both processes.
+# What a local pipe to assay-agent costs, beside the same campaign on the built-in simulator. A
+# machine's speed drifts, so the two take turns, and each figure is the median over those pairs.
 set -euo pipefail
+export LC_ALL=C
 
 build=$(realpath "$1")
 scratch=$(mktemp -d)
@@ -10,34 +11,32 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 ln -s "$build/assay-agent" agent
 TIMEFORMAT='%R %U %S'
-RUNS=5
+PAIRS=21
+CASES=100
 
 campaign() {
 	rm -rf run
-	"$build/assay" fuzz -n "$cases" -i 50 --seed 1 -w run --set "executor_mode=$mode" \
+	"$build/assay" fuzz -n $CASES -i 50 --seed 1 -w run --set "executor_mode=$mode" \
 		--set 'contract_execution_clause=[cond, bpas]' "$@" > log 2>&1 || { cat log >&3; return 1; }
 } 3>&4
 
-printf '%-5s %10s %10s %9s %9s %15s %15s\n' mode local remote slower 'more CPU' 'bytes to agent' 'bytes to host'
+# median EXPRESSION: of the wall, user and system times, local ($1-$3) and remote ($4-$6).
+median() { paste local remote | awk "{ print $1 }" | sort -g | sed -n "$((PAIRS / 2 + 1))p"; }
+
+printf '%-5s %10s %9s %9s %15s %15s\n' mode local slower 'more CPU' 'bytes to agent' 'bytes to host'
 exec 4>&2
 for mode in F+R P+P; do
-	cases=$([ "$mode" = F+R ] && echo 300 || echo 150)
 	rm -f local remote
-	for ((run = 0; run < RUNS; run++)); do
+	for ((pair = 0; pair < PAIRS; pair++)); do
 		{ time campaign --set executor=sim; } 2>> local
 		{ time campaign --set executor=remote \
 			--set 'executor_command=[./agent, --executor, sim]'; } 2>> remote
 	done
 	campaign --set executor=remote \
 		--set 'executor_command=[sh, -c, "tee sent | ./agent --executor sim | tee received"]'
-	awk -v mode="$mode" -v cases="$cases" -v sent="$(wc -c < sent)" -v received="$(wc -c < received)" '
-		!(FILENAME in least) || $1 < least[FILENAME] { least[FILENAME] = $1 }
-		!(FILENAME in cpu) || $2 + $3 < cpu[FILENAME] { cpu[FILENAME] = $2 + $3 }
-		END {
-			printf "%-5s %7.2f ms %7.2f ms %8.1f%% %8.1f%% %15d %15d\n", mode,
-				1000 * least["local"] / cases, 1000 * least["remote"] / cases,
-				100 * (least["remote"] / least["local"] - 1), 100 * (cpu["remote"] / cpu["local"] - 1),
-				sent / cases, received / cases
-		}' local remote
+	# shellcheck disable=SC2016 # awk's fields
+	printf '%-5s %7.2f ms %8.1f%% %8.1f%% %15d %15d\n' "$mode" "$(median "1000 * \$1 / $CASES")" \
+		"$(median '100 * ($4 / $1 - 1)')" "$(median '100 * (($5 + $6) / ($2 + $3) - 1)')" \
+		$(($(wc -c < sent) / CASES)) $(($(wc -c < received) / CASES))
 done
 echo 'Each figure is for one test case of 100 inputs.'
