@@ -76,6 +76,12 @@ median_cases() {
 	run -0 fuzz_on cortex-a76 clean -n 100 -c clean
 }
 
+@test "a clean test case costs at most 400 runs at noise 0.2" {
+	run -0 --separate-stderr fuzz_on cortex-a76 cost -n 100 -c clean --json \
+		--set executor_cpu_profile.noise=0.2
+	jq -e '.measurements <= 400 * .test_cases' <<< "$output"
+}
+
 @test "Evict+Reload finds the branch leak" {
 	finds "$(profile with branch)" 50 --set executor_mode=E+R
 }
