@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyzer/divergence.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-// Deep enough for any gadget that a core's window holds; a program past the budget gets less.
+// Deep enough for any gadget that a core's window holds. A program whose wrong paths run in circles
+// gets less, because its accesses multiply with each level.
 #define NESTING 8
+#define MAX_ACCESSES 8192
 
 // How well one list of clauses accounts for the lines that differed.
 struct fit {
@@ -64,26 +68,46 @@ static void mark(const struct access *access, uint32_t side, int64_t period,
 	}
 }
 
+static bool log_at(struct analyzer *analyzer, const struct input *const pair[2],
+		   const struct contract *contract, uint32_t nesting, struct access_log logs[2],
+		   bool *over_budget, struct error *error)
+{
+	*over_budget = false;
+	for (uint32_t side = 0; side < 2; side++) {
+		const struct trace_request request = {
+			.contract = contract, .nesting = nesting, .log = &logs[side]};
+		struct trace trace;
+
+		if (!model_trace(analyzer->model, pair[side], &request, &trace, error))
+			return false;
+		*over_budget |= trace.over_budget;
+	}
+	return true;
+}
+
+// Doubles the nesting while the logs promise to stay small. Doubling squares their last growth.
 static bool log_pair(struct analyzer *analyzer, const struct input *const pair[2], uint32_t clauses,
 		     struct access_log logs[2], struct error *error)
 {
 	struct contract contract = analyzer->options.contract;
-	bool over_budget = true;
+	bool over_budget = false;
+	double before = INFINITY;
+	uint32_t nesting = 1;
 
 	contract.clauses = clauses;
-	for (uint32_t nesting = NESTING; nesting && over_budget; nesting /= 2) {
-		over_budget = false;
-		for (uint32_t side = 0; side < 2; side++) {
-			const struct trace_request request = {
-				.contract = &contract, .nesting = nesting, .log = &logs[side]};
-			struct trace trace;
+	for (;; nesting *= 2) {
+		if (!log_at(analyzer, pair, &contract, nesting, logs, &over_budget, error))
+			return false;
+		const double count = 1 + (double)MAX(logs[0].count, logs[1].count);
 
-			logs[side].count = 0;
-			if (!model_trace(analyzer->model, pair[side], &request, &trace, error))
-				return false;
-			over_budget |= trace.over_budget;
-		}
+		if (over_budget || nesting == NESTING ||
+		    count * pow(count / before, 2) > MAX_ACCESSES)
+			break;
+		before = count;
 	}
+	if (over_budget && nesting > 1 &&
+	    !log_at(analyzer, pair, &contract, nesting / 2, logs, &over_budget, error))
+		return false;
 	for (uint32_t side = 0; side < 2; side++) {
 		if (over_budget)
 			logs[side].count = 0;

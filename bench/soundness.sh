@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: soundness.sh ASSAY CASES
-# Shares CASES random test cases among simulated cores that keep their contract, under every kind
+# Shares at least CASES random test cases among simulated cores that keep their contract, under every kind
 # of noise. Any violation or mismatch is false: it fails the run, which keeps the finding.
 set -euo pipefail
 # shellcheck source=tests/litmus/litmus.bash
@@ -33,14 +33,18 @@ ROWS=(
 	'E+R branch,store-bypass cond,bpas 64 4 lru next-line 0.3 -'
 	'TSC branch,store-bypass cond,bpas 64 4 plru stride 0.3 burst_noise:0.01'
 	"F+R $EVERY cond,bpas,sls,btb,rsb,delayed-exception-handling 64 4 plru stride 0.3 -"
+	'F+R branch cond 32 2 lru none 0.3 -'
+	'F+R store-bypass bpas 64 4 plru none 0.3 -'
 )
-cases=$((($2 + ${#ROWS[@]} - 1) / ${#ROWS[@]}))
 
 failed=0
 printf '%7s %6s %12s %9s %7s  %s\n' cases false inconclusive runs/case 'CPU s' core
 for row in "${!ROWS[@]}"; do
 	read -r mode speculation clauses kib ways replacement prefetcher noise more <<< "${ROWS[row]}"
 	more=${more#-}
+	# Bursts make P+P ten times dearer, so those two cores get a fifth of the others' share.
+	cases=$((($2 + 19) / 20))
+	[[ $mode != P+P || $more != burst* ]] || cases=$(((cases + 4) / 5))
 	core "${speculation#-}" "$kib" "$ways" "$replacement" "$prefetcher" "$noise" "${more/:/: }"
 	"$assay" fuzz -n "$cases" --nonstop --seed "$((row + 1))" -w "row$row" --json --set executor=sim \
 		--set executor_cpu_profile=core.yaml --set "executor_mode=$mode" \
