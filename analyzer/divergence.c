@@ -8,7 +8,7 @@
 // Deep enough for any gadget that a core's window holds. A program whose wrong paths run in circles
 // gets less, because its accesses multiply with each level.
 #define NESTING 8
-#define MAX_ACCESSES 8192
+#define MAX_ACCESSES 2048
 
 // How well one list of clauses accounts for the lines that differed.
 struct fit {
@@ -108,14 +108,22 @@ static bool log_pair(struct analyzer *analyzer, const struct input *const pair[2
 	if (over_budget && nesting > 1 &&
 	    !log_at(analyzer, pair, &contract, nesting / 2, logs, &over_budget, error))
 		return false;
-	for (uint32_t side = 0; side < 2; side++) {
-		if (over_budget)
-			logs[side].count = 0;
-		if (logs[side].count)
-			qsort(logs[side].items, logs[side].count, sizeof(struct access),
-			      compare_accesses);
-	}
+	if (over_budget)
+		logs[0].count = logs[1].count = 0;
 	return true;
+}
+
+// Keeps the accesses of one word, or all for PROGRAM_NONE, in order.
+static void sort_log(struct access_log *log, uint32_t word)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < log->count; i++)
+		if (word == PROGRAM_NONE || log->items[i].word == word)
+			log->items[kept++] = log->items[i];
+	log->count = kept;
+	if (kept)
+		qsort(log->items, kept, sizeof(struct access), compare_accesses);
 }
 
 bool divergence_find(struct analyzer *analyzer, const struct input *const pair[2], uint32_t clauses,
@@ -125,6 +133,8 @@ bool divergence_find(struct analyzer *analyzer, const struct input *const pair[2
 	const bool ok = log_pair(analyzer, pair, clauses, logs, error);
 	const int64_t period = lines_per_way(analyzer);
 
+	sort_log(&logs[0], word);
+	sort_log(&logs[1], word);
 	memset(divergence->lines, 0, sizeof(divergence->lines));
 	for (size_t at[2] = {0, 0}; ok && (at[0] < logs[0].count || at[1] < logs[1].count);) {
 		const int order =
@@ -135,7 +145,7 @@ bool divergence_find(struct analyzer *analyzer, const struct input *const pair[2
 		const uint32_t side = order > 0;
 		const struct access *access = &logs[side].items[at[side]];
 
-		if (order && (word == PROGRAM_NONE || access->word == word))
+		if (order)
 			mark(access, side, period, divergence);
 		at[0] += order <= 0;
 		at[1] += order >= 0;

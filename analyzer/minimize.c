@@ -24,23 +24,21 @@ static const uint32_t pass_of_edit[EDIT_KIND_COUNT] = {
 
 // Gives the loaded trial a pair made from the old first input, or from a random one. Returns
 // whether the model sees the same transmitter differ for it.
-static bool draw_pair(struct specimen *specimen, uint32_t attempt)
+static bool draw_pair(struct specimen *specimen, uint64_t seed, bool fresh, uint32_t nesting)
 {
 	struct analyzer *analyzer = specimen->analyzer;
 	struct leak *trial = &specimen->trial;
-	const uint64_t seed = rng_next(&analyzer->rng);
 	const struct input_seed seeds[2] = {inputs_seed(&analyzer->options.inputs, seed, 0),
 					    inputs_seed(&analyzer->options.inputs, seed, 1)};
 	const struct input *const pair[2] = {&trial->pair[0], &trial->pair[1]};
 	struct taint taint;
-	const struct trace_request request = {.contract = &analyzer->options.contract,
-					      .nesting = analyzer->options.contract.max_nesting,
-					      .taint = &taint};
+	const struct trace_request request = {
+		.contract = &analyzer->options.contract, .nesting = nesting, .taint = &taint};
 	struct divergence divergence;
 	struct trace trace;
 	struct error refusal;
 
-	if (attempt)
+	if (fresh)
 		input_fill(&trial->pair[0], &seeds[0]);
 	if (!model_trace(analyzer->model, pair[0], &request, &trace, &refusal) ||
 	    !classes_decided(&trace))
@@ -57,6 +55,7 @@ static bool draw_pair(struct specimen *specimen, uint32_t attempt)
 static bool try_edit(const struct minimizer *minimizer, bool *kept, struct error *error)
 {
 	struct specimen *specimen = minimizer->specimen;
+	const struct contract *contract = &specimen->analyzer->options.contract;
 	uint32_t measured = 0;
 
 	if (!specimen_try(specimen, kept, error))
@@ -64,8 +63,13 @@ static bool try_edit(const struct minimizer *minimizer, bool *kept, struct error
 	if (*kept || !minimizer->new_pairs || !specimen_load(specimen))
 		return true;
 	for (uint32_t i = 0; i < NEW_PAIRS && measured < NEW_PAIRS_MEASURED && !*kept; i++) {
-		if (!draw_pair(specimen, i))
+		const uint64_t seed = rng_next(&specimen->analyzer->rng);
+
+		// A deep trace can cost a thousand shallow ones, so only a likely pair gets it.
+		if (!draw_pair(specimen, seed, i, contract->min_nesting))
 			continue;
+		if (!draw_pair(specimen, seed, i, contract->max_nesting))
+			break;
 		measured++;
 		specimen->trial.result = specimen->kept.result;
 		specimen->trial.result.evidence.predecessor_count = 0;
