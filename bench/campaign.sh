@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: campaign.sh ASSAY startup|jobs|memory [CASES [PROFILE]]
+# Usage: campaign.sh ASSAY startup|jobs|memory [CASES [PROFILE INPUTS]]
 # What a campaign costs around its test cases, on a simulated core that keeps the contract.
 set -euo pipefail
 export LC_ALL=C
@@ -48,7 +48,7 @@ scaling() {
 memory() {
 	for cases in $(($1 / 100)) "$1"; do
 		env time -f %M -o "$scratch/peak" "$assay" "${campaign[@]}" --set executor_mode=F+R \
-			--set "executor_cpu_profile=$2" --nonstop -n "$cases" -w "$scratch/$cases" \
+			--set "executor_cpu_profile=$2" --nonstop -n "$cases" -i "$3" -w "$scratch/$cases" \
 			> "$scratch/result" 2> /dev/null || [ $? = 1 ]
 		jq -r --arg peak "$(tail -1 "$scratch/peak")" '"\(.test_cases) test cases, \(.violations)" +
 			" violations in \(.groups | length) groups: the largest process peaks at \($peak) KiB"' \
@@ -59,6 +59,6 @@ memory() {
 case $2 in
 startup) startup ;;
 jobs) scaling "$3" ;;
-memory) memory "$3" "$4" ;;
+memory) memory "${@:3}" ;;
 *) echo "campaign.sh: unknown benchmark '$2'" >&2 && exit 2 ;;
 esac

@@ -23,7 +23,7 @@ BENCH_TARGETS += bench-campaign
 bench-campaign: all | build/setup/test ## measure start-up, --jobs 2 and memory
 	$(Q)bench/campaign.sh $(OUT)/assay startup
 	$(Q)bench/campaign.sh $(OUT)/assay jobs 1000
-	$(Q)bench/campaign.sh $(OUT)/assay memory 2000 cortex-a76
+	$(Q)bench/campaign.sh $(OUT)/assay memory 2000 cortex-a76 50
 
 bench-memory: all | build/setup/test ## measure memory over 100,000 test cases (long)
-	$(Q)bench/campaign.sh $(OUT)/assay memory 100000 in-order
+	$(Q)bench/campaign.sh $(OUT)/assay memory 100000 in-order 10

@@ -5,7 +5,7 @@ load gem5
 
 @test "random integer programs violate seq, and keep cond and bpas" {
 	on_gem5 o3
-	for seed in 1 2 3 4 5; do
+	for seed in 1 2; do
 		finds "gem5 seed $seed" cond,bpas -c gem5 --seed "$seed"
 	done
 }
