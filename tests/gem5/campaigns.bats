@@ -12,14 +12,14 @@ load gem5
 
 @test "the store-bypass campaign finds its leak" {
 	on_gem5 o3 "${FORGETFUL[@]}"
-	finds store-bypass bpas -c store-bypass --seed 1
+	finds store-bypass bpas -c store-bypass --seed 1 "${NO_FLAGM[@]}"
 }
 
 @test "the indirect, return and fault campaigns find theirs" {
 	on_gem5 o3
-	finds indirect sls,btb -c indirect --seed 1
-	finds return sls,rsb -c return --seed 1
-	finds fault delayed-exception-handling -c fault --seed 1
+	finds indirect sls,btb -c indirect --seed 1 "${NO_FLAGM[@]}"
+	finds return sls,rsb -c return --seed 1 "${NO_FLAGM[@]}"
+	finds fault delayed-exception-handling -c fault --seed 1 "${NO_FLAGM[@]}"
 }
 
 @test "200 random test cases on the in-order core give no violation" {
