@@ -49,8 +49,11 @@ static bool run_on(struct executor *executor, struct finding *finding, uint32_t 
 		   struct rerun *rerun, struct error *error)
 {
 	const struct settings *settings = &finding->setup.settings;
-	struct analyzer *analyzer =
-		analyzer_create(&settings->analyzer, executor, interrupt_flag(), error);
+	struct analyzer_options options = settings->analyzer;
+
+	// A replay sorts its inputs at the deepest nesting, so new partners must be alike there.
+	options.contract.min_nesting = options.contract.max_nesting;
+	struct analyzer *analyzer = analyzer_create(&options, executor, interrupt_flag(), error);
 
 	if (!analyzer)
 		return false;

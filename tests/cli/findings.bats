@@ -128,3 +128,10 @@ load runner
 	jq -e --slurpfile was "$SAMPLES"/gem5/*/finding.json \
 		'$was[0].cpu.platform == "gem5" and .results[0].base != $was[0].base' <<< "$output"
 }
+
+@test "new inputs for a program are alike at the deepest nesting" {
+	program 'and x0, x0, #0xfc0' 'cbnz xzr, .outer' 'b .test_case_exit' .outer: 'cbz xzr, .test_case_exit' \
+		'ldr x1, [x20, x0]' 'ldr x2, [x20, #8]' 'and x2, x2, #0xfc0' 'ldr x2, [x20, x2]' > deep.asm
+	run -0 assay reproduce -t deep.asm -n 2 "${IN_ORDER[@]}" --set executor_mode=F+R \
+		--set contract_execution_clause=cond
+}
