@@ -15,10 +15,18 @@ load gem5
 	finds store-bypass bpas -c store-bypass --seed 1 "${NO_FLAGM[@]}"
 }
 
-@test "the indirect, return and fault campaigns find theirs" {
+@test "so does the indirect campaign" {
 	on_gem5 o3
 	finds indirect sls,btb -c indirect --seed 1 "${NO_FLAGM[@]}"
+}
+
+@test "so does the return campaign" {
+	on_gem5 o3
 	finds return sls,rsb -c return --seed 1 "${NO_FLAGM[@]}"
+}
+
+@test "so does the fault campaign" {
+	on_gem5 o3
 	finds fault delayed-exception-handling -c fault --seed 1 "${NO_FLAGM[@]}"
 }
 
